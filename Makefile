@@ -24,7 +24,7 @@ campaigns:
 
 FUZZTIME ?= 3m
 FUZZ = internal/importer:FuzzImport internal/document:FuzzDocuments internal/textfile:FuzzClean internal/portname:FuzzExpand \
-	drivers:FuzzSavedFile $(foreach p,nxos cumulus sonic connectx winof,drivers/$(p):FuzzDecode)
+	internal/quickjson:FuzzPlain drivers:FuzzSavedFile $(foreach p,nxos cumulus sonic connectx winof,drivers/$(p):FuzzDecode)
 
 # Each parser in turn. Minimising is cut short, or it would take the whole time.
 fuzz:

@@ -305,21 +305,21 @@ func TestAlgorithmRegister(t *testing.T) {
 		text := func(command, index int, s string) {
 			for i := 0; i < len(s); i += 4 {
 				w := (s + "\x00\x00\x00")[i:]
-				row("%d %d text[%d]|0x%02x%02x%02x%02x", command, index, i/4, w[order[0]], w[order[1]], w[order[2]], w[order[3]])
+				row("%d %d text[%d] | 0x%02x%02x%02x%02x", command, index, i/4, w[order[0]], w[order[1]], w[order[2]], w[order[3]])
 			}
 		}
 		equal(t, registers.runsZTR("pci").Set, false)
-		row("3 0 value|0x00000000")
+		row("3 0 value | 0x00000000")
 		equal(t, registers.runsZTR("pci"), qos.Some(false))
-		row("3 0 value|0x00000001")
+		row("3 0 value | 0x00000001")
 		equal(t, registers.runsZTR("pci").Set, false)
 		text(ppccName, 0, "ztr_rtt_cc,an algorithm")
 		equal(t, registers.runsZTR("pci"), qos.Some(true))
 
 		text(ppccCounterName, 0, "ZTR_CC_RTT_TIMEOUT_COUNTER,lost")
 		text(ppccCounterName, 1, "ZTR_CC_NUM_RTT,seen")
-		row("12 0 text[0]|0x00000005")
-		row("12 0 text[1]|0x00000100")
+		row("12 0 text[0] | 0x00000005")
+		row("12 0 text[1] | 0x00000100")
 		var status qos.PortStatus
 		registers.addCounters("pci", &status)
 		equal(t, status.Readings, []qos.Reading{{Counter: qos.ZTRTimeouts, Index: qos.WholePort, Value: 5}, {Counter: qos.ZTRProbes, Index: qos.WholePort, Value: 256}})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -22,7 +23,7 @@ func (h host) observation(all []section) qos.Observation {
 		case "counters":
 			netCounts[s.name] = readCounts(s.text())
 		case "hw_counters":
-			rdmaCounts[s.name] = readCounts(s.text())
+			rdmaCounts[path.Base(s.name)] = readCounts(s.text())
 		case "ppcc":
 			registers.add(s)
 		case "lldp":

@@ -265,7 +265,7 @@ func TestTheVLANThatCarriesRoCEGetsTheMTU(t *testing.T) {
 @ net eth2
 mtu:1500
 bond bond0
-bond_mtu 1500
+master/mtu:1500
 @ addresses -
 [{"ifname":"bond0","mtu":1500},{"ifname":"bond0.20","link":"bond0","mtu":1400,"linkinfo":{"info_kind":"vlan"},"addr_info":[{"local":"192.0.2.1","prefixlen":24}]}]
 @ end

@@ -26,16 +26,18 @@ type ppccField struct {
 // ppcc holds the programmable congestion control register's replies, by PCI address.
 type ppcc map[string]map[ppccField]uint32
 
-// add reads "COMMAND INDEX FIELD|VALUE...".
+// add reads "COMMAND INDEX" and the words of mlxreg's reply, whose rows are "FIELD | VALUE".
 func (p ppcc) add(s section) {
 	words := strings.Fields(s.rest)
 	if p[s.name] == nil {
 		p[s.name] = map[ppccField]uint32{}
 	}
-	for _, row := range words[min(2, len(words)):] {
-		name, text, _ := strings.Cut(row, "|")
-		if value, err := strconv.ParseUint(text, 0, 32); err == nil {
-			p[s.name][ppccField{number(words[0]).V, number(words[1]).V, name}] = uint32(value)
+	for i := 3; i+1 < len(words); i++ {
+		if words[i] != "|" || !strings.HasPrefix(words[i+1], "0x") {
+			continue
+		}
+		if value, err := strconv.ParseUint(words[i+1], 0, 32); err == nil {
+			p[s.name][ppccField{number(words[0]).V, number(words[1]).V, words[i-1]}] = uint32(value)
 		}
 	}
 }

@@ -59,10 +59,12 @@ func sections(reply string) ([]section, error) {
 		switch {
 		case heading == "end" && ok:
 			return all, nil
+		case heading == "failed" && ok:
+			all[len(all)-1] = section{}
 		case ok:
 			parts := append(strings.SplitN(heading, " ", 3), "", "")
 			all = append(all, section{kind: parts[0], name: parts[1], rest: parts[2]})
-		default:
+		case line != "":
 			all[len(all)-1].lines = append(all[len(all)-1].lines, line)
 		}
 	}
@@ -82,6 +84,8 @@ func (r *reader) reply(all []section) error {
 			s.each(func(key, value string) { r.netValue(s.name, key, value) })
 		case "rdma":
 			s.each(func(key, value string) { r.rdmaValue(s.name, key, value) })
+		case "tclass":
+			r.trafficClass(s.name, strings.Join(s.lines, ";"))
 		case "ethtool":
 			for _, line := range s.lines {
 				r.ethtoolLine(s.name, line)
@@ -155,11 +159,15 @@ func (r *reader) hostValue(key, value string) {
 }
 
 func (r *reader) netValue(port, key, value string) {
-	if !strings.Contains(key, "/") || strings.HasPrefix(key, "bonding_slave/") {
+	if key = strings.TrimPrefix(key, "device/"); !strings.HasPrefix(key, "ecn/") && !strings.HasPrefix(key, "cc_params/") {
 		switch key {
+		case "rdma":
+			if value = path.Base(value); value != "*" { // a pattern stays when nothing matches it
+				r.Facts[netPath(port, key)] = value
+			}
 		case "mtu":
 			r.Settings[netPath(port, key)] = value
-		case "bond_mtu":
+		case "master/mtu":
 			r.Settings[netPath(r.Facts[netPath(port, "bond")], "mtu")] = value
 		case "flags":
 			const iffUp = 1 // the other flags change with every packet capture

@@ -153,13 +153,19 @@ func (d database) readAt(path []string, raw json.RawMessage) error {
 		if !ok || len(path) > 3 {
 			return fmt.Errorf("%q: expected a string or a list of strings", strings.Join(path, "|"))
 		}
-		if field := strings.TrimSuffix(path[2], "@"); field != null {
-			if t == aclRules {
-				field = strings.ToUpper(field)
-			}
-			d.set(t, path[1], field, value)
-		}
+		d.setRead(t, path[1], path[2], value)
 		return nil
+	}
+	if len(path) == 1 {
+		if rows, ok := quickjson.Rows[entry](string(raw)); ok {
+			for key, e := range rows {
+				d.row(t, key)
+				for field, value := range e {
+					d.setRead(t, key, field, value)
+				}
+			}
+			return nil
+		}
 	}
 	var members object
 	if err := quickjson.Unmarshal(raw, &members); err != nil {
@@ -176,13 +182,19 @@ func (d database) readAt(path []string, raw json.RawMessage) error {
 	return nil
 }
 
+// setRead stores a field as Redis or a file names it.
+func (d database) setRead(t table, key, field, value string) {
+	if field = strings.TrimSuffix(field, "@"); field == null {
+		return
+	}
+	if t == aclRules {
+		field = strings.ToUpper(field)
+	}
+	d.set(t, key, field, value)
+}
+
 // UnmarshalJSON reads a hash whose fields may be lists or numbers.
 func (e *entry) UnmarshalJSON(data []byte) error {
-	var plain map[string]string
-	if quickjson.Unmarshal(data, &plain) == nil {
-		*e = plain
-		return nil
-	}
 	var members object
 	err := quickjson.Unmarshal(data, &members)
 	*e = entry{}

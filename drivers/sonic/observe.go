@@ -24,7 +24,7 @@ type readings struct {
 }
 
 // fetch gets one value for each path, by the path's last element. What the switch lacks is absent.
-func fetch[T entry | map[string]entry](ctx context.Context, c *conn, db string, paths ...[]string) (map[string]T, error) {
+func fetch[T entry | map[string]entry](ctx context.Context, c *conn, plain func(string) (T, bool), db string, paths ...[]string) (map[string]T, error) {
 	if paths == nil {
 		return nil, nil
 	}
@@ -34,12 +34,18 @@ func fetch[T entry | map[string]entry](ctx context.Context, c *conn, db string, 
 	}
 	values, err := c.client.Get(ctx, &pb.Path{Target: db}, request...)
 	defer cpu.Turn()()
-	out := map[string]T{}
+	out := make(map[string]T, len(values))
 	for _, v := range values {
-		var value T
 		names := gnmi.Names(v.Path)
-		if err := quickjson.Unmarshal(v.JSON, &value); err != nil || names == nil {
-			return nil, &device.Error{Failure: device.BadReply, Step: "read " + db + "/" + strings.Join(names, "/"), Err: err}
+		value, ok := plain(string(v.JSON))
+		var damage error
+		if !ok {
+			var mixed T
+			damage = quickjson.Unmarshal(v.JSON, &mixed)
+			value = mixed
+		}
+		if damage != nil || names == nil {
+			return nil, &device.Error{Failure: device.BadReply, Step: "read " + db + "/" + strings.Join(names, "/"), Err: damage}
 		}
 		out[names[len(names)-1]] = value
 	}
@@ -48,7 +54,7 @@ func fetch[T entry | map[string]entry](ctx context.Context, c *conn, db string, 
 
 // byObject reads the entries of the objects that a name map of COUNTERS_DB lists, by their names.
 func (c *conn) byObject(ctx context.Context, nameMap, db, t, keyPrefix string) (map[string]entry, error) {
-	found, err := fetch[entry](ctx, c, countersDB, []string{nameMap})
+	found, err := fetch(ctx, c, quickjson.Strings[entry], countersDB, []string{nameMap})
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +62,7 @@ func (c *conn) byObject(ctx context.Context, nameMap, db, t, keyPrefix string) (
 	for _, name := range sortedKeys(found[nameMap]) {
 		paths = append(paths, []string{t, keyPrefix + found[nameMap][name]})
 	}
-	entries, err := fetch[entry](ctx, c, db, paths...)
+	entries, err := fetch(ctx, c, quickjson.Strings[entry], db, paths...)
 	out := map[string]entry{}
 	for name, oid := range found[nameMap] {
 		out[name] = entries[keyPrefix+oid]
@@ -79,7 +85,7 @@ func (c *conn) Observe(ctx context.Context) (qos.Observation, error) {
 		{&r.queue, countersDB, []string{"COUNTERS", "Ethernet*", "Queues"}},
 		{&r.watchdog, countersDB, []string{"COUNTERS", "Ethernet*", "Pfcwd"}},
 	} {
-		found, err := fetch[map[string]entry](ctx, c, source.db, source.path)
+		found, err := fetch(ctx, c, quickjson.Rows[entry], source.db, source.path)
 		if err != nil {
 			return qos.Observation{}, err
 		}
@@ -135,11 +141,22 @@ func neighbour(e entry) qos.Neighbour {
 	return n
 }
 
+// pfcFields names each priority's pause counters.
+var pfcFields = func() (fields [priorities]struct{ rx, tx, rxMicros, txMicros string }) {
+	for i := range fields {
+		f, pfc := &fields[i], "SAI_PORT_STAT_PFC_"+strconv.Itoa(i)
+		f.rx, f.tx, f.rxMicros, f.txMicros = pfc+"_RX_PKTS", pfc+"_TX_PKTS", pfc+"_RX_PAUSE_DURATION_US", pfc+"_TX_PAUSE_DURATION_US"
+	}
+	return fields
+}()
+
 func (r readings) count(port *qos.PortStatus, name, alias string) {
 	add := func(counter qos.Counter, index int, e entry, fields ...string) {
 		sum, found := uint64(0), false
 		for _, field := range fields {
-			if n, err := strconv.ParseUint(e[field], 10, 64); err == nil {
+			if text, ok := e[field]; !ok {
+				continue
+			} else if n, err := strconv.ParseUint(text, 10, 64); err == nil {
 				sum, found = sum+n, true
 			}
 		}
@@ -158,13 +175,13 @@ func (r readings) count(port *qos.PortStatus, name, alias string) {
 	add(qos.TxBytes, qos.WholePort, own, "SAI_PORT_STAT_IF_OUT_OCTETS")
 	add(qos.LinkErrors, qos.WholePort, own, "SAI_PORT_STAT_IF_IN_ERRORS", "SAI_PORT_STAT_IF_IN_FEC_NOT_CORRECTABLE_FRAMES")
 	add(qos.LinkFlaps, qos.WholePort, r.ports[name], "flap_count")
-	for i := range priorities {
+	for i, pfc := range pfcFields {
 		n := strconv.Itoa(i)
-		pfc, queue := "SAI_PORT_STAT_PFC_"+n, of(r.queue, ":"+n)
-		add(qos.PrioRxPause, i, own, pfc+"_RX_PKTS")
-		add(qos.PrioTxPause, i, own, pfc+"_TX_PKTS")
-		add(qos.PrioRxPauseMicros, i, own, pfc+"_RX_PAUSE_DURATION_US")
-		add(qos.PrioTxPauseMicros, i, own, pfc+"_TX_PAUSE_DURATION_US")
+		queue := of(r.queue, ":"+n)
+		add(qos.PrioRxPause, i, own, pfc.rx)
+		add(qos.PrioTxPause, i, own, pfc.tx)
+		add(qos.PrioRxPauseMicros, i, own, pfc.rxMicros)
+		add(qos.PrioTxPauseMicros, i, own, pfc.txMicros)
 		add(qos.PrioRxDrops, i, r.group[name+":"+n], "SAI_INGRESS_PRIORITY_GROUP_STAT_DROPPED_PACKETS")
 		add(qos.QueueTxBytes, i, queue, "SAI_QUEUE_STAT_BYTES")
 		add(qos.QueueDrops, i, queue, "SAI_QUEUE_STAT_DROPPED_PACKETS")

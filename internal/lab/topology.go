@@ -41,6 +41,7 @@ const (
 // node is a device. Its cabling never changes; the rest is guarded by the wire's lock.
 type node struct {
 	name   string
+	mac    string
 	index  int
 	tier   tier
 	kind   kind
@@ -134,6 +135,7 @@ func (t *topology) add(tier tier, k kind, pod int) *node {
 	n := &node{
 		name: tierNames[tier] + strconv.Itoa(len(t.tiers[tier])+1), index: len(t.nodes), tier: tier, kind: k,
 		labels: map[string]string{"pod": strconv.Itoa(pod + 1)}, byName: map[string]*port{},
+		mac: fmt.Sprintf("02:1a:b0:00:%02x:%02x", len(t.nodes)>>8, len(t.nodes)&0xff),
 	}
 	t.nodes, t.tiers[tier], t.byName[n.name] = append(t.nodes, n), append(t.tiers[tier], n), n
 	return n

@@ -1,7 +1,6 @@
 package lab
 
 import (
-	"fmt"
 	"sync"
 
 	"github.com/lossless-fabric/lossless/internal/lab/sim"
@@ -63,11 +62,10 @@ func (w *wire) Link(device, name string) sim.Link {
 	}
 	far := p.peer
 	w.mu.Lock()
-	carrier := !p.cut && !far.cut && !far.shut && !w.config.Now().Before(far.node.backAt)
+	carrier := !p.cut && !far.cut && !far.shut && (far.node.backAt.IsZero() || !w.config.Now().Before(far.node.backAt))
 	w.mu.Unlock()
 	return sim.Link{
-		Up: carrier, Speed: linkSpeed, Peer: far.node.name, PeerPort: far.name, PeerIsHost: far.node.tier == hostTier,
-		PeerMAC: fmt.Sprintf("02:1a:b0:00:%02x:%02x", far.node.index>>8, far.node.index&0xff),
+		Up: carrier, Speed: linkSpeed, Peer: far.node.name, PeerPort: far.name, PeerIsHost: far.node.tier == hostTier, PeerMAC: far.node.mac,
 	}
 }
 

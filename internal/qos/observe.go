@@ -118,6 +118,9 @@ type Reading struct {
 
 // Add records a count for a queue, a priority or the WholePort.
 func (p *PortStatus) Add(c Counter, index int, value uint64) {
+	if p.Readings == nil {
+		p.Readings = make([]Reading, 0, 64) // about what a port of eight queues has
+	}
 	if index >= WholePort && index <= 127 {
 		p.Readings = append(p.Readings, Reading{Counter: c, Index: int8(index), Value: value})
 	}

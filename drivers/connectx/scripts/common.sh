@@ -1,68 +1,45 @@
-# Prints sections, each headed "@ KIND NAME". What cannot be read is left out.
+# Prints sections, each headed "@ KIND NAME". What cannot be read is left out, or followed by "@ failed".
 PATH=$PATH:/usr/sbin:/sbin
 LC_ALL=C
 export PATH LC_ALL
 
 have() { command -v "$1" >/dev/null 2>&1; }
 
-# first FILE leaves the file's first line in v.
-first() {
-	v=
-	{ read -r v <"$1"; } 2>/dev/null
-}
-
-# vals DIR PATTERN... prints FILE:LINE for the files that can be read. One grep is far quicker than
-# the read builtin, which asks the driver for a byte at a time.
-vals() (
-	cd "$1" 2>/dev/null || exit 0
-	shift
-	# shellcheck disable=SC2048,SC2086 # the patterns are to expand here
-	grep . $* /dev/null 2>/dev/null
-)
+# Files are read by grep, which prints FILE:LINE and passes over those that fail. The read builtin
+# would ask the driver for a byte at a time.
 
 # link KEY FILE prints KEY and the last part of the link's target, which it leaves in v.
-link() {
-	v=
-	[ -e "$2" ] && v=$(readlink "$2") && v=${v##*/} && printf '%s %s\n' "$1" "$v"
-}
+link() { v=$(readlink "$2") && v=${v##*/} && printf '%s %s\n' "$1" "$v"; }
 
-# run KIND NAME COMMAND... prints a section if the command succeeds.
+# run KIND NAME COMMAND... prints a command's output as a section.
 run() {
-	heading="@ $1 $2"
+	printf '@ %s %s\n' "$1" "$2"
 	shift 2
-	out=$("$@" 2>/dev/null) && printf '%s\n%s\n' "$heading" "$out"
+	"$@" 2>/dev/null && echo && return
+	printf '\n@ failed\n'
+	return 1
 }
 
-# connectx NETDEV succeeds for an Ethernet port of an NVIDIA adapter that is not a representor.
-# A name that starts with "-" would read as an option.
-nvidia=$(grep -l -x 0x15b3 /sys/class/net/[!-]*/device/vendor 2>/dev/null)
-others=$(
-	grep -l -v -x 1 /sys/class/net/*/type 2>/dev/null
-	grep -l 'pf[0-9]' /sys/class/net/*/phys_port_name 2>/dev/null
-)
-connectx() {
-	case $nvidia in *"$1/"*) ;; *) return 1 ;; esac
-	[ -z "$others" ] || case $others in *"$1/"*) return 1 ;; esac
-}
-
-# qos NETDEV PART... prefers dcb, which is far quicker than mlnx_qos. A driver that keeps trust
-# in sysfs has no entries for dcb to see.
+# qos NETDEV PART..., in the netdev's directory, prefers dcb, which is far quicker than mlnx_qos.
+# A driver that keeps trust in sysfs has no entries for dcb to see.
 qos() {
-	name=${1##*/}
-	[ -e "$1/device/physfn" ] && return
-	if [ ! -e "$1/qos/trust" ] && run dcb-pfc "$name" dcb -j pfc show dev "$name"; then
+	if [ ! -e qos/trust ] && run dcb-pfc "$1" dcb -j pfc show dev "$1"; then
+		name=$1
 		shift
 		for part; do run "dcb-$part" "$name" dcb -j "$part" show dev "$name"; done
 	else
-		run mlnx_qos "$name" mlnx_qos -i "$name" -a
+		run mlnx_qos "$1" mlnx_qos -i "$1" -a
 	fi
 }
 
-# ppcc ADDRESS COMMAND INDEX reads the congestion control register for algorithm slot 0.
+# ppcc ADDRESS COMMAND INDEX reads the congestion control register for algorithm slot 0, and leaves it
+# in v. Splitting the reply into words makes it one line, short enough for a pipe to keep whole. It needs set -f.
 ppcc() {
-	printf '@ ppcc %s %s %s %s\n' "$1" "$2" "$3" "$("$mlxreg" -d "$1" -y --get --op "cmd_type=$2" --reg_name PPCC \
-		--indexes "local_port=1,pnat=0,lp_msb=0,algo_slot=0,algo_param_index=$3" 2>/dev/null |
-		grep -E '^(value |counter_en |text\[)' | tr -d ' ' | tr '\n' ' ')"
+	# shellcheck disable=SC2046
+	set -- "$@" $("$mlxreg" -d "$1" -y --get --op "cmd_type=$2" --reg_name PPCC \
+		--indexes "local_port=1,pnat=0,lp_msb=0,algo_slot=0,algo_param_index=$3" 2>/dev/null)
+	v=$*
+	printf '@ ppcc %s\n' "$v"
 }
 
 root=
@@ -70,3 +47,18 @@ root=
 mlxreg=mstreg
 have mlxreg && mlxreg=mlxreg
 addresses=
+
+# The arguments become the Ethernet ports of NVIDIA adapters, less representors. A name that starts
+# with "-" would read as an option.
+ports=$(
+	cd /sys/class/net 2>/dev/null || exit
+	others=$({
+		grep -s -l -v -x 1 [!-]*/type
+		grep -s -l 'pf[0-9]' [!-]*/phys_port_name
+	} | cut -d/ -f1)
+	grep -s -l -x 0x15b3 [!-]*/device/vendor | cut -d/ -f1 | grep -v -x -F -e "$others"
+)
+set -f
+# shellcheck disable=SC2086 # a netdev's name has no white space
+set -- $ports
+set +f

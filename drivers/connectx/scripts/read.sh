@@ -13,57 +13,51 @@ if have systemctl; then
 	systemctl is-failed lossless-roce.service >/dev/null 2>&1 && echo 'failed yes'
 fi
 
-for net in /sys/class/net/*; do
-	connectx "$net" || continue
-	name=${net##*/}
+for name; do
+	cd "/sys/class/net/$name" 2>/dev/null || continue
 	printf '@ net %s\n' "$name"
-	vals "$net" mtu flags speed phys_port_name 'ecn/roce_[nr]p/*' 'ecn/roce_[nr]p/enable/*'
-	vals "$net/device" device numa_node sriov_numvfs roce_enable current_link_speed max_link_speed current_link_width max_link_width
-	for dev in "$net"/device/infiniband/*; do
-		[ -d "$dev" ] && printf 'rdma %s\n' "${dev##*/}"
-	done
-	[ -d "$net/bonding_slave" ] && link bond "$net/master" && first "/sys/class/net/$v/mtu" && echo "bond_mtu $v"
-	link pci "$net/device"
-	pci=$v
-	if [ -e "$net/device/physfn" ]; then
-		echo 'vf yes'
-	else
-		addresses="$addresses $pci"
-	fi
-	if [ -d "$net/ecn" ]; then
+	grep -s -H . mtu flags speed phys_port_name ecn/roce_[nr]p/* ecn/roce_[nr]p/enable/* \
+		device/device device/numa_node device/sriov_numvfs device/roce_enable \
+		device/current_link_speed device/max_link_speed device/current_link_width device/max_link_width
+	printf 'rdma %s\n' device/infiniband/*
+	[ -d bonding_slave ] && link bond master && grep -s -H . master/mtu
+	link pci device
+	if [ -d ecn ]; then
 		echo 'cc sysfs'
 	else
-		vals "/sys/kernel/debug/mlx5/$pci" 'cc_params/*'
+		(cd "/sys/kernel/debug/mlx5/$v" 2>/dev/null && grep -s -H . cc_params/*)
+	fi
+	if [ -e device/physfn ]; then
+		echo 'vf yes'
+	else
+		addresses="$addresses $v"
+		qos "$name" dcbx ets app buffer
 	fi
 	run ethtool "$name" ethtool -i "$name"
 	run ethtool "$name" ethtool -a "$name"
-	qos "$net" dcbx ets app buffer
 done
 
 for dev in /sys/class/infiniband/*; do
-	port=$dev/ports/1
-	[ -d "$port" ] || continue
-	printf '@ rdma %s\n' "${dev##*/}"
-	vals "$port" state link_layer
-	if [ ! -e "$dev/tc/1/traffic_class" ]; then
-		echo 'tclass absent'
-	elif v=$(cat "$dev/tc/1/traffic_class" 2>/dev/null); then
-		printf 'tclass %s\n' "$v" | tr '\n' ';'
-		echo
-	fi
+	cd "$dev/ports/1" 2>/dev/null || continue
+	name=${dev##*/}
+	printf '@ rdma %s\n' "$name"
 	# An unused entry is all zeros, and reading its attributes fails.
-	vals "$port" 'gids/*' 'gid_attrs/*/*' | grep -E -v ':0000:0000:0000:0000:0000:0000:0000:0000$'
-	[ -n "$root" ] || continue
+	grep -s -H '[^0:]' state link_layer gids/* gid_attrs/*/*
 	# The directory pins the device, so it must not stay; its values do. Another reader may remove it under us.
-	cm=/sys/kernel/config/rdma_cm/${dev##*/}
-	for _ in 1 2 3; do
+	cm=/sys/kernel/config/rdma_cm/$name
+	for _ in ${root:+1 2 3}; do
 		made=
 		[ -d "$cm" ] || { mkdir "$cm" 2>/dev/null && made=yes; }
-		v=$(vals "$cm/ports/1" default_roce_tos default_roce_mode)
+		(cd "$cm/ports/1" 2>/dev/null && grep -s -H . default_roce_tos default_roce_mode)
+		status=$?
 		[ -z "$made" ] || rmdir "$cm" 2>/dev/null
-		[ -z "$v" ] || break
+		[ $status = 0 ] && break
 	done
-	printf '%s\n' "$v"
+	if [ -e "$dev/tc/1/traffic_class" ]; then
+		run tclass "$name" cat "$dev/tc/1/traffic_class"
+	else
+		echo 'tclass absent'
+	fi
 done
 run rdma-link - rdma -j link
 run rdma-system - rdma system show

@@ -1,8 +1,9 @@
 package connectx
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/lossless-fabric/lossless/internal/lab/sim"
 )
@@ -59,7 +60,7 @@ func (n *nic) statistics() []counter {
 		if p == job || tc != n.ets.prioTC[job] && p == slices.Index(n.ets.prioTC[:], tc) {
 			sent = c.Queue[tc]
 		}
-		name := func(format string) string { return fmt.Sprintf(format, p) }
+		name := func(format string) string { return strings.Replace(format, "%d", strconv.Itoa(p), 1) }
 		rows = append(rows, counter{name("rx_prio%d_bytes"), prio.RxBytes}, counter{name("rx_prio%d_packets"), prio.RxBytes / 4096},
 			counter{name("rx_prio%d_discards"), prio.RxDrops}, counter{name("tx_prio%d_bytes"), sent.TxBytes},
 			counter{name("tx_prio%d_packets"), sent.TxPackets}, counter{name("rx_prio%d_buf_discard"), 0})

@@ -135,10 +135,10 @@ func (n *nic) dcbFields(object string, numeric bool) [][]dcbField {
 	}
 	var text, json []string
 	for _, dscp := range slices.Sorted(slices.Values(n.apps)) {
-		name := dscpNames[dscp]
-		text = append(text, fmt.Sprintf("%s:%d", pick(numeric || name == "", strconv.Itoa(dscp), name), n.dscpMap[dscp]))
+		name, number, prio := dscpNames[dscp], strconv.Itoa(dscp), strconv.Itoa(int(n.dscpMap[dscp]))
+		text = append(text, pick(numeric || name == "", number, name)+":"+prio)
 		// From iproute2 6.5 each pair carries a stray space. The doca variant has an older release.
-		json = append(json, fmt.Sprintf("[%d,%d%s]", dscp, n.dscpMap[dscp], pick(n.host.doca(), "", `," "`)))
+		json = append(json, "["+number+","+prio+pick(n.host.doca(), "]", `," "]`))
 	}
 	if text == nil {
 		return nil

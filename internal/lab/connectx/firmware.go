@@ -47,11 +47,15 @@ func findFirmwareKey(name string) (firmwareKey, bool) {
 
 // firmware reads a setting from n.current or n.next.
 func (n *nic) firmware(values map[string]int, name string) int {
-	if v, ok := values[name]; ok {
+	key, _ := findFirmwareKey(name)
+	return key.in(values)
+}
+
+func (k firmwareKey) in(values map[string]int) int {
+	if v, ok := values[k.name]; ok {
 		return v
 	}
-	key, _ := findFirmwareKey(name)
-	return key.initial
+	return k.initial
 }
 
 func (k firmwareKey) show(v int) string {
@@ -106,7 +110,7 @@ func mlxconfig(c *call, o options) int {
 	c.look(func() {
 		starred := false
 		for _, k := range keys {
-			current, next := n.firmware(n.current, k.name), n.firmware(n.next, k.name)
+			current, next := k.in(n.current), k.in(n.next)
 			if !o.has("e") {
 				c.printf("        %-44s %-20s\n", k.name, k.show(next))
 				continue

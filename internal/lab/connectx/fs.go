@@ -58,11 +58,16 @@ func lazy(list func() entries) *node  { return &node{mode: fs.ModeDir | 0o755, l
 func symlink(target string) *node     { return &node{mode: fs.ModeSymlink | 0o777, data: target} }
 func fixed(line string) *node         { return &node{mode: 0o444, data: line + "\n"} }
 func (n *node) isLink() bool          { return n.mode&fs.ModeSymlink != 0 }
-func (n *node) names() []string       { return slices.Sorted(maps.Keys(n.children())) }
 func (n *node) ownedBy(u string) bool { return u == root || u == n.owner }
 func within(p, top string) bool       { return p == top || strings.HasPrefix(p, top+"/") }
 func isKernel(p string) bool          { return within(p, "/sys") || within(p, "/proc") || within(p, "/dev") }
 func isScratch(p string) bool         { return within(p, "/tmp") || within(p, "/run") }
+
+func (n *node) names() []string {
+	names := slices.AppendSeq(make([]string, 0, len(n.children())), maps.Keys(n.kids))
+	slices.Sort(names)
+	return names
+}
 
 func (n *node) children() entries {
 	if n.kids == nil && n.list != nil {
@@ -241,9 +246,11 @@ func (n *node) info(name string) fileInfo {
 	return fileInfo{name, n.mode, int64(len(n.data))}
 }
 
-func (f fileInfo) Name() string       { return f.name }
-func (f fileInfo) Size() int64        { return f.size }
-func (f fileInfo) Mode() fs.FileMode  { return f.mode }
-func (f fileInfo) ModTime() time.Time { return time.Time{} }
-func (f fileInfo) IsDir() bool        { return f.mode.IsDir() }
-func (f fileInfo) Sys() any           { return nil }
+func (f fileInfo) Name() string               { return f.name }
+func (f fileInfo) Size() int64                { return f.size }
+func (f fileInfo) Mode() fs.FileMode          { return f.mode }
+func (f fileInfo) ModTime() time.Time         { return time.Time{} }
+func (f fileInfo) IsDir() bool                { return f.mode.IsDir() }
+func (f fileInfo) Sys() any                   { return nil }
+func (f fileInfo) Type() fs.FileMode          { return f.mode.Type() }
+func (f fileInfo) Info() (fs.FileInfo, error) { return f, nil }

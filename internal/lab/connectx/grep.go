@@ -27,7 +27,8 @@ func extended(basic string) string {
 }
 
 func grepPattern(patterns []string, o options) (*matcher, error) {
-	patterns = strings.Split(strings.Join(patterns, "\n"), "\n")
+	texts := strings.Split(strings.Join(patterns, "\n"), "\n")
+	patterns = slices.Clone(texts)
 	for i, p := range patterns {
 		if o.has("F") {
 			patterns[i] = regexp.QuoteMeta(p)
@@ -55,6 +56,9 @@ func grepPattern(patterns []string, o options) (*matcher, error) {
 	if tree, err := syntax.Parse(expr, syntax.Perl); err == nil {
 		m.needs = needles(tree)
 	}
+	if o.has("F") && !o.has("x") && !o.has("w") && !o.has("i") {
+		m.needs, m.fixed = texts, true
+	}
 	compiled.Add(expr, m)
 	return m, nil
 }
@@ -68,6 +72,8 @@ type matcher struct {
 	anyLine bool
 	// needs, if set, holds texts of which every match has one.
 	needs []string
+	// fixed means that they are enough.
+	fixed bool
 }
 
 func (m *matcher) matches(line string) bool {
@@ -75,7 +81,7 @@ func (m *matcher) matches(line string) bool {
 		return line != ""
 	}
 	possible := m.needs == nil || slices.ContainsFunc(m.needs, func(text string) bool { return strings.Contains(line, text) })
-	return possible && m.MatchString(line)
+	return possible && (m.fixed || m.MatchString(line))
 }
 
 func needles(re *syntax.Regexp) (texts []string) {

@@ -180,7 +180,7 @@ func ethtool(c *call) int {
 		c.printf("NIC statistics:\n")
 		c.look(func() {
 			for _, row := range n.statistics() {
-				c.printf("     %s: %d\n", row.name, row.value)
+				c.out.WriteString("     " + row.name + ": " + strconv.FormatUint(row.value, 10) + "\n")
 			}
 		})
 	case mode == "-a" || mode == "--show-pause":

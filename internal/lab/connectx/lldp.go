@@ -2,15 +2,13 @@ package connectx
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
+
+	"github.com/lossless-fabric/lossless/internal/lab/sim"
 )
 
-func quoted(s string) []byte {
-	b, _ := json.Marshal(s) // a string always marshals
-	return b
-}
+func quoted(s string) []byte { return sim.AppendQuoted(nil, s) }
 
 // lldpctl prints neighbours. The shape of json changes with their number; that of json0 does not.
 func lldpctl(c *call, o options) int {

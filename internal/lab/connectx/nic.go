@@ -1,6 +1,7 @@
 package connectx
 
 import (
+	"encoding/hex"
 	"fmt"
 	"slices"
 
@@ -88,7 +89,7 @@ type rdmaDevice struct {
 	forced int // traffic class, or -1
 }
 
-func (n *nic) bdf() string       { return fmt.Sprintf("0000:%02x:00.0", n.bus) }
+func (n *nic) bdf() string       { return "0000:" + hex.EncodeToString([]byte{byte(n.bus & 0xff)}) + ":00.0" }
 func (n *nic) trustsDSCP() bool  { return len(n.apps) > 0 }
 func (n *nic) pauses(p int) bool { return n.pfc>>p&1 == 1 }
 

@@ -2,7 +2,7 @@ package connectx
 
 import (
 	"encoding/binary"
-	"fmt"
+	"encoding/hex"
 	"strconv"
 	"strings"
 )
@@ -84,7 +84,12 @@ func mlxreg(c *call, o options) int {
 	}
 	rule := strings.Repeat("=", 35)
 	c.printf("Sending access register...\n\nField Name            | Data    \n%s\n", rule)
-	row := func(name string, v uint64) { c.printf("%-21s | 0x%08x\n", name, v) }
+	row := func(name string, v uint64) {
+		c.out.WriteString(name)
+		c.out.WriteString(strings.Repeat(" ", max(21-len(name), 0)))
+		c.out.WriteString(" | 0x")
+		c.out.Write(append(hex.AppendEncode(c.out.AvailableBuffer(), binary.BigEndian.AppendUint32(nil, uint32(v&0xffffffff))), '\n'))
+	}
 	fields["value"], fields["text_length"], fields["counter_en"] = uint64(r.value), uint64(len(r.text)), 1
 	for name := range strings.FieldsSeq("cmd_type " + join(indexes, " ") +
 		" value param_value1 param_value2 param_value3 sl_bitmask prm sl_bitmask_support counter_en trace_en text_length") {
@@ -93,7 +98,7 @@ func mlxreg(c *call, o options) int {
 	var text [220]byte
 	copy(text[:], r.text)
 	for i := range len(text) / 4 {
-		row(fmt.Sprintf("text[%d]", i), uint64(binary.BigEndian.Uint32(text[4*i:])))
+		row("text["+strconv.Itoa(i)+"]", uint64(binary.BigEndian.Uint32(text[4*i:])))
 	}
 	c.printf("%s\n", rule)
 	return 0

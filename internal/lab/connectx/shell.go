@@ -92,8 +92,12 @@ func (p process) readDir(name string) (list []fs.DirEntry, err error) {
 		case !at.node.allows(p.user, 4):
 			err = errAccess
 		default:
-			for _, kid := range at.node.names() {
-				list = append(list, fs.FileInfoToDirEntry(at.node.kids[kid].info(kid)))
+			names := at.node.names()
+			infos := make([]fileInfo, len(names))
+			list = make([]fs.DirEntry, len(names))
+			for i, kid := range names {
+				infos[i] = at.node.kids[kid].info(kid)
+				list[i] = &infos[i]
 			}
 		}
 	})

@@ -2,6 +2,7 @@ package connectx
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/lossless-fabric/lossless/internal/lab/sim"
@@ -90,16 +91,26 @@ func (h *host) Save() {
 func join[T int | string | bool](values []T, separator string) string {
 	parts := make([]string, len(values))
 	for i, v := range values {
-		parts[i] = fmt.Sprint(v)
+		parts[i] = word(v)
 	}
 	return strings.Join(parts, separator)
+}
+
+func word[T int | string | bool](value T) string {
+	switch v := any(value).(type) {
+	case int:
+		return strconv.Itoa(v)
+	case string:
+		return v
+	}
+	return fmt.Sprint(value)
 }
 
 // pairs writes an array as dcb does: "0:a 1:b".
 func pairs[T int | string](values []T) string {
 	parts := make([]string, len(values))
 	for i, v := range values {
-		parts[i] = fmt.Sprintf("%d:%v", i, v)
+		parts[i] = strconv.Itoa(i) + ":" + word(v)
 	}
 	return strings.Join(parts, " ")
 }

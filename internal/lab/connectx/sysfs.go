@@ -140,7 +140,7 @@ func (h *host) netFiles(d *netdev) entries {
 		files["carrier_changes"] = attribute(func() string { return fmt.Sprint(1 + 2*h.box.Counters(n.name).Flaps) })
 		files["carrier_down_count"] = attribute(func() string { return fmt.Sprint(h.box.Counters(n.name).Flaps) })
 		if h.doca() {
-			files["ecn"] = dir(entries{"roce_np": n.ecnFiles("np", &n.np), "roce_rp": n.ecnFiles("rp", &n.rp)})
+			files["ecn"] = lazy(func() entries { return entries{"roce_np": n.ecnFiles("np", &n.np), "roce_rp": n.ecnFiles("rp", &n.rp)} })
 		}
 	}
 	return files
@@ -184,25 +184,43 @@ func (n *nic) debugFiles() entries {
 
 func gidType(v2 bool) string { return pick(v2, "RoCE v2", "IB/RoCE v1") }
 
-func (r *rdmaDevice) files() entries {
-	gids, types, ndevs, counters := entries{}, entries{}, entries{}, entries{"lifespan": fixed("10")}
-	for i := range gidTableSize {
-		name := strconv.Itoa(i)
-		gid, v2, used := r.gid(i)
-		if gids[name], types[name], ndevs[name] = fixed(gid), failing(errInvalid), failing(errInvalid); used {
-			types[name], ndevs[name] = fixed(gidType(v2)), fixed(r.netdev.name)
+// gidFiles lists the GID table, or an attribute of it. An unused entry has none.
+func (r *rdmaDevice) gidFiles(attribute func(v2 bool) string) *node {
+	return lazy(func() entries {
+		files, unused := make(entries, gidTableSize), failing(errInvalid)
+		for i := range gidTableSize {
+			switch gid, v2, used := r.gid(i); {
+			case attribute == nil:
+				files[strconv.Itoa(i)] = fixed(gid)
+			case used:
+				files[strconv.Itoa(i)] = fixed(attribute(v2))
+			default:
+				files[strconv.Itoa(i)] = unused
+			}
 		}
+		return files
+	})
+}
+
+func (r *rdmaDevice) counterFiles() entries {
+	rows := hwCounters(sim.RDMACounters{})
+	files := make(entries, len(rows)+1)
+	files["lifespan"] = fixed("10")
+	for i, row := range rows {
+		files[row.name] = attribute(func() string { return strconv.FormatUint(r.counters()[i].value, 10) })
 	}
-	for i, row := range hwCounters(sim.RDMACounters{}) {
-		counters[row.name] = attribute(func() string { return fmt.Sprint(r.counters()[i].value) })
-	}
+	return files
+}
+
+func (r *rdmaDevice) files() entries {
 	first := r.nics[0]
 	files := entries{
 		"device": symlink("../../../" + first.bdf()), "fw_ver": fixed(firmwareVersion), "board_id": fixed(boardID),
 		"hca_type": fixed("MT4129"), "node_type": fixed("1: CA"),
 		"ports": dir(entries{"1": dir(entries{
-			"link_layer": fixed("Ethernet"), "gids": dir(gids), "hw_counters": dir(counters),
-			"gid_attrs":  dir(entries{"types": dir(types), "ndevs": dir(ndevs)}),
+			"link_layer": fixed("Ethernet"), "hw_counters": lazy(r.counterFiles),
+			"gids":       r.gidFiles(nil),
+			"gid_attrs":  dir(entries{"types": r.gidFiles(gidType), "ndevs": r.gidFiles(func(bool) string { return r.netdev.name })}),
 			"state":      attribute(func() string { return pick(r.netdev.up(), "4: ACTIVE", "1: DOWN") }),
 			"phys_state": attribute(func() string { return pick(r.netdev.up(), "5: LinkUp", "3: Disabled") }),
 			"rate":       attribute(func() string { return fmt.Sprintf("%d Gb/sec (4X NDR)", first.speed()/1000) }),

@@ -57,12 +57,14 @@ func filter(n *node, include, omit pointers) *node {
 	case include.whole() && (omit == nil || !n.isObject()), n.isNull():
 		return n
 	}
-	f := fields{}
+	var kept []entry
 	for _, e := range n.entries() {
-		f[e.key] = filter(e.value, include.below(e.key), omit.below(e.key))
+		if v := filter(e.value, include.below(e.key), omit.below(e.key)); v != nil {
+			kept = append(kept, entry{e.key, v})
+		}
 	}
-	if out := obj(f); len(out.kids) > 0 || include.whole() {
-		return out
+	if kept != nil || include.whole() {
+		return &node{kids: kept}
 	}
 	return nil
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/lossless-fabric/lossless/internal/lab/sim"
 )
 
 // String is the value as compact JSON.
@@ -18,7 +20,7 @@ func (n *node) appendJSON(b []byte) []byte {
 	case n == nil || n.kind == kindNull:
 		return append(b, "null"...)
 	case n.kind == kindString:
-		return appendQuoted(b, n.text)
+		return sim.AppendQuoted(b, n.text)
 	case n.kind == kindLiteral:
 		return append(b, n.text...)
 	}
@@ -27,17 +29,9 @@ func (n *node) appendJSON(b []byte) []byte {
 		if i > 0 {
 			b = append(b, ',')
 		}
-		b = e.value.appendJSON(append(appendQuoted(b, e.key), ':'))
+		b = e.value.appendJSON(append(sim.AppendQuoted(b, e.key), ':'))
 	}
 	return append(b, '}')
-}
-
-func appendQuoted(b []byte, s string) []byte {
-	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
-		return append(append(append(b, '"'), s...), '"')
-	}
-	quoted, _ := json.Marshal(s) // a string always encodes
-	return append(b, quoted...)
 }
 
 func parseJSON(data []byte) (*node, error) {

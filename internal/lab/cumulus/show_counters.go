@@ -6,18 +6,18 @@ import "github.com/lossless-fabric/lossless/internal/lab/sim"
 func showCounters(c sim.Counters) *node {
 	return nest(obj(fields{
 		"ingress-buffer-stats": table(8, func(i int) *node {
-			return obj(fields{"rx-buffer-discards": num(c.Prio[i].RxDrops), "rx-shared-buffer-discards": num(0)})
+			return counts(count{"rx-buffer-discards", c.Prio[i].RxDrops}, count{"rx-shared-buffer-discards", 0})
 		}),
 		"egress-queue-stats": table(8, func(i int) *node {
 			q := c.Queue[i]
-			return obj(fields{"tx-frames": num(q.TxPackets), "tx-bytes": num(q.TxBytes), "tx-uc-buffer-discards": num(q.Drops), "wred-discards": num(0)})
+			return counts(count{"tx-frames", q.TxPackets}, count{"tx-bytes", q.TxBytes}, count{"tx-uc-buffer-discards", q.Drops}, count{"wred-discards", 0})
 		}),
 		"pfc-stats": table(8, func(i int) *node {
 			p := c.Prio[i]
-			return obj(fields{
-				"rx-pause-frames": num(p.RxPause), "rx-pause-duration": num(p.RxPauseMicros),
-				"tx-pause-frames": num(p.TxPause), "tx-pause-duration": num(p.TxPauseMicros),
-			})
+			return counts(
+				count{"rx-pause-frames", p.RxPause}, count{"rx-pause-duration", p.RxPauseMicros},
+				count{"tx-pause-frames", p.TxPause}, count{"tx-pause-duration", p.TxPauseMicros},
+			)
 		}),
 	}), "qos")
 }
@@ -34,21 +34,21 @@ func showRoCECounters(c sim.Counters, p *policy) *node {
 	}
 	return obj(fields{
 		"rx-stats": obj(fields{
-			"rx-pfc-stats":      obj(fields{"pause-packets": num(in.RxPause), "pause-duration": num(in.RxPauseMicros)}),
-			"rx-roce-stats":     obj(fields{"roce-bytes": num(in.RxBytes), "no-buffer-discard": num(in.RxDrops)}),
-			"rx-non-roce-stats": obj(fields{"non-roce-bytes": num(otherBytes), "no-buffer-discard": num(otherDrops)}),
+			"rx-pfc-stats":      counts(count{"pause-packets", in.RxPause}, count{"pause-duration", in.RxPauseMicros}),
+			"rx-roce-stats":     counts(count{"roce-bytes", in.RxBytes}, count{"no-buffer-discard", in.RxDrops}),
+			"rx-non-roce-stats": counts(count{"non-roce-bytes", otherBytes}, count{"no-buffer-discard", otherDrops}),
 		}),
 		"tx-stats": obj(fields{
-			"tx-pfc-stats": obj(fields{"pause-packets": num(in.TxPause), "pause-duration": num(in.TxPauseMicros)}),
+			"tx-pfc-stats": counts(count{"pause-packets", in.TxPause}, count{"pause-duration", in.TxPauseMicros}),
 			"tx-ecn-stats": nest(num(marks), "ecn-marked-packets"),
-			"tx-roce-stats": obj(fields{
-				"roce-bytes": num(out.TxBytes), "roce-packets": num(out.TxPackets), "tc-max-usage": num(out.Watermark),
-				"buffer-max-usage": num(out.Watermark), "unicast-no-buffer-discard": num(out.Drops),
-			}),
-			"tx-cnp-stats": obj(fields{
-				"cnp-bytes": num(cnp.TxBytes), "cnp-packets": num(cnp.TxPackets), "tc-max-usage": num(cnp.Watermark),
-				"unicast-no-buffer-discard": num(cnp.Drops),
-			}),
+			"tx-roce-stats": counts(
+				count{"roce-bytes", out.TxBytes}, count{"roce-packets", out.TxPackets}, count{"tc-max-usage", out.Watermark},
+				count{"buffer-max-usage", out.Watermark}, count{"unicast-no-buffer-discard", out.Drops},
+			),
+			"tx-cnp-stats": counts(
+				count{"cnp-bytes", cnp.TxBytes}, count{"cnp-packets", cnp.TxPackets}, count{"tc-max-usage", cnp.Watermark},
+				count{"unicast-no-buffer-discard", cnp.Drops},
+			),
 		}),
 	})
 }

@@ -51,8 +51,29 @@ func obj(f fields) *node {
 			n.kids = append(n.kids, entry{k, v})
 		}
 	}
+	return n.sorted()
+}
+
+func (n *node) sorted() *node {
 	slices.SortFunc(n.kids, func(a, b entry) int { return strings.Compare(a.key, b.key) })
 	return n
+}
+
+// count is one counter of counts.
+type count struct {
+	key   string
+	value uint64
+}
+
+// counts is obj for counters, of which one reply has thousands.
+func counts(all ...count) *node {
+	nodes, kids := make([]node, len(all)+1), make([]entry, len(all))
+	for i, c := range all {
+		nodes[i+1] = node{kind: kindLiteral, text: strconv.FormatUint(c.value, 10)}
+		kids[i] = entry{c.key, &nodes[i+1]}
+	}
+	nodes[0].kids = kids
+	return nodes[0].sorted()
 }
 
 // nest puts v at a path in an otherwise empty tree.
@@ -65,11 +86,13 @@ func nest(v *node, path ...string) *node {
 
 // table is an object keyed 0 to n-1.
 func table(n int, row func(i int) *node) *node {
-	f := fields{}
+	t := &node{kids: make([]entry, 0, n)}
 	for i := range n {
-		f[strconv.Itoa(i)] = row(i)
+		if v := row(i); v != nil {
+			t.kids = append(t.kids, entry{strconv.Itoa(i), v})
+		}
 	}
-	return obj(f)
+	return t.sorted()
 }
 
 func (n *node) isObject() bool { return n != nil && n.kind == kindObject }

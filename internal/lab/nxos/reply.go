@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 
+	"github.com/lossless-fabric/lossless/internal/lab/sim"
 	"github.com/lossless-fabric/lossless/internal/lab/sim/cli"
 )
 
@@ -16,29 +18,26 @@ type object []string
 func (o object) String() string { return "{" + strings.Join(o, ", ") + "}" }
 
 func str(key, value string) string {
-	if !strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
-		return `"` + key + `": "` + value + `"`
-	}
-	quoted, _ := json.Marshal(value) // a string always encodes
-	return `"` + key + `": ` + string(quoted)
+	return `"` + key + `": ` + string(sim.AppendQuoted(make([]byte, 0, 32), value))
 }
 
-func num(key string, value uint64) string { return fmt.Sprintf(`"%s": %d`, key, value) }
+func num(key string, value uint64) string { return `"` + key + `": ` + strconv.FormatUint(value, 10) }
 
 // table gives one row as an object and several as an array, and nothing for none.
 func table(name string, rows ...object) object {
 	if len(rows) == 0 {
 		return object{}
 	}
-	items := make([]string, len(rows))
+	// The text is joined once, since a reply's tables nest four deep.
+	parts := append(make([]string, 0, 7+len(rows)*(2*len(rows[0])+2)), `"TABLE_`, name, `": {"ROW_`, name, `": `, either(len(rows) > 1, "[", ""))
 	for i, row := range rows {
-		items[i] = row.String()
+		parts = append(parts, either(i > 0, ", {", "{"))
+		for j, item := range row {
+			parts = append(parts, either(j > 0, ", ", ""), item)
+		}
+		parts = append(parts, "}")
 	}
-	value := strings.Join(items, ", ")
-	if len(rows) > 1 {
-		value = "[" + value + "]"
-	}
-	return object{`"TABLE_` + name + `": {"ROW_` + name + `": ` + value + "}"}
+	return object{strings.Join(append(parts, either(len(rows) > 1, "]}", "}")), "")}
 }
 
 func (s *session) printf(format string, args ...any) {

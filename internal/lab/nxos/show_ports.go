@@ -51,6 +51,7 @@ func (d *nexus) states(c cli.Call, all ...[]string) (list []portState, err error
 	if c.Arg("ports") != "" {
 		names = strings.Split(c.Arg("ports"), ",")
 	}
+	list = make([]portState, 0, len(names))
 	for _, name := range names {
 		if d.asic.ports[name] == nil {
 			return nil, errArgument
@@ -162,8 +163,9 @@ func (d *nexus) perModule(name string, ports []portState, rows []object) object 
 	var modules []object
 	for _, m := range d.modules() {
 		var own []object
-		for i, p := range ports {
-			if strings.HasPrefix(p.name, fmt.Sprintf("Ethernet%d/", m.slot)) {
+		prefix := fmt.Sprintf("Ethernet%d/", m.slot)
+		for i := range ports {
+			if strings.HasPrefix(ports[i].name, prefix) {
 				own = append(own, rows[i])
 			}
 		}
@@ -190,7 +192,8 @@ func (s *session) showPFC(c cli.Call) error {
 		rows[i] = object{str("if_name_str", p.name), str("admin", admin), str("oper", either(oper, "On", "Off")), num("rx-stats", rx), num("tx-stats", tx)}
 		if c.Has("detail") {
 			for prio, n := range p.counters.Prio {
-				rows[i] = append(rows[i], str(fmt.Sprint("rx_ppp_cos_", prio), fmt.Sprint(n.RxPause)), str(fmt.Sprint("tx_ppp_cos_", prio), fmt.Sprint(n.TxPause)))
+				rows[i] = append(rows[i], str("rx_ppp_cos_"+strconv.Itoa(prio), strconv.FormatUint(n.RxPause, 10)),
+					str("tx_ppp_cos_"+strconv.Itoa(prio), strconv.FormatUint(n.TxPause, 10)))
 			}
 		}
 	}
@@ -208,10 +211,12 @@ func (s *session) showQueuing(c cli.Call) error {
 		groups := make([]object, s.d.queues.groups)
 		for g := range groups {
 			s.printf("%s|%30s%-19d|\n%s", border, "QOS GROUP ", g, border)
-			var entries []object
+			entries := make([]object, 0, 6)
 			stat := func(kind, units string, value uint64) {
-				s.printf("|%27s %s |%15d|\n", kind, units, value)
-				entries = append(entries, object{str("eq-stat-type", kind), str("eq-stat-units", units), str("eq-uc-stat-value", strconv.FormatUint(value, 10))})
+				if !s.jsonOnly {
+					s.printf("|%27s %s |%15d|\n", kind, units, value)
+				}
+				entries = append(entries, object{`"eq-stat-type": "` + kind + `", "eq-stat-units": "` + units + `", "eq-uc-stat-value": "` + strconv.FormatUint(value, 10) + `"`})
 			}
 			q := p.counters.Queue[g]
 			stat("Tx", "Pkts", q.TxPackets)

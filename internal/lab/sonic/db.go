@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/lossless-fabric/lossless/internal/lab/sim"
 )
 
 // hash is one Redis key's fields. As in Redis, a list's name ends in "@" and commas join its items.
@@ -65,13 +67,51 @@ func (h hash) field(name string) (json.RawMessage, bool) {
 }
 
 // MarshalJSON gives the form of config_db.json, with lists as arrays.
-func (h hash) MarshalJSON() ([]byte, error) {
-	out := make(map[string]json.RawMessage, len(h))
-	for name := range h {
-		name = strings.TrimSuffix(name, "@")
-		out[name], _ = h.field(name)
+func (h hash) MarshalJSON() ([]byte, error) { return h.appendJSON(nil), nil }
+
+func (h hash) appendJSON(b []byte) []byte {
+	return appendObject(b, h, func(b []byte, name, value string) []byte {
+		name, isList := strings.CutSuffix(name, "@")
+		if b = append(sim.AppendQuoted(b, name), ':'); isList {
+			return append(b, encode(strings.Split(value, ","))...)
+		}
+		return sim.AppendQuoted(b, value)
+	})
+}
+
+// appendRaw gives the fields as Redis holds them.
+func (h hash) appendRaw(b []byte) []byte {
+	return appendObject(b, h.raw(), func(b []byte, name, value string) []byte {
+		return sim.AppendQuoted(append(sim.AppendQuoted(b, name), ':'), value)
+	})
+}
+
+// appendObject writes a JSON object with its members in order, as the server's Go does.
+func appendObject[M ~map[string]V, V hash | table | string](b []byte, m M, member func([]byte, string, V) []byte) []byte {
+	names := make([]string, 0, 64)
+	for name := range m {
+		names = append(names, name)
 	}
-	return json.Marshal(out)
+	slices.Sort(names)
+	b = append(b, '{')
+	for i, name := range names {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = member(b, name, m[name])
+	}
+	return append(b, '}')
+}
+
+// appendJSON writes each key's hash in the given form.
+func (t table) appendJSON(b []byte, form func(hash, []byte) []byte) []byte {
+	return appendObject(b, t, func(b []byte, key string, h hash) []byte { return form(h, append(sim.AppendQuoted(b, key), ':')) })
+}
+
+func (db database) json() []byte {
+	return appendObject(nil, db, func(b []byte, name string, t table) []byte {
+		return t.appendJSON(append(sim.AppendQuoted(b, name), ':'), hash.appendJSON)
+	})
 }
 
 // UnmarshalJSON accepts strings and lists of strings.

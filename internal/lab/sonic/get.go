@@ -121,7 +121,7 @@ func (r *reader) byOrigin(names []string) (*gnmi.TypedValue, error) {
 		return nil, deviceError("Unsupported encoding %s", r.req.GetEncoding()) // invented
 	}
 	if len(names) == 0 {
-		return jsonValue(encode(db)), nil
+		return jsonValue(db.json()), nil
 	}
 	p, err := r.locate(db, names)
 	if err != nil {
@@ -131,11 +131,11 @@ func (r *reader) byOrigin(names []string) (*gnmi.TypedValue, error) {
 	value, hasField := h.field(p.field)
 	switch {
 	case p.depth == 1 && !p.similar:
-		return jsonValue(encode(p.table)), nil
+		return jsonValue(p.table.appendJSON(nil, hash.appendJSON)), nil
 	case p.depth == 1 && strict:
 		return nil, nil //nolint:nilnil // no notification
 	case p.depth == 2 && h != nil:
-		return jsonValue(encode(h)), nil
+		return jsonValue(h.appendJSON(nil)), nil
 	case p.depth < 3 && !strict:
 		return jsonValue([]byte("{}")), nil
 	case p.depth == 3 && hasField:
@@ -154,22 +154,14 @@ func (r *reader) byTarget(names []string) (*gnmi.TypedValue, error) {
 		return nil, err
 	}
 	if p.depth == 1 {
-		return jsonValue(encode(p.table.raw())), nil
+		return jsonValue(p.table.appendJSON(nil, hash.appendRaw)), nil
 	}
 	return rawValue(p.table[p.key], p.field, names)
 }
 
-func (t table) raw() map[string]map[string]string {
-	out := make(map[string]map[string]string, len(t))
-	for key, h := range t {
-		out[key] = h.raw()
-	}
-	return out
-}
-
 func rawValue(h hash, field string, names []string) (*gnmi.TypedValue, error) {
 	if h != nil && field == "" {
-		return jsonValue(encode(h.raw())), nil
+		return jsonValue(h.appendRaw(make([]byte, 0, 128))), nil
 	}
 	if value, ok := h.raw()[field]; ok {
 		return &gnmi.TypedValue{Value: &gnmi.TypedValue_StringVal{StringVal: value}}, nil
@@ -211,7 +203,7 @@ func (r *reader) virtual(names []string) (*gnmi.TypedValue, error) {
 	if !found {
 		return nil, deviceError("%s not a valid sonic interface", names[1])
 	}
-	return jsonValue(encode(out.raw())), nil
+	return jsonValue(out.appendJSON(make([]byte, 0, 128*len(out)), hash.appendRaw)), nil
 }
 
 func (r *reader) addIndexed(out table, name, part, port, label string) {

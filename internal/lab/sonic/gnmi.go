@@ -121,8 +121,10 @@ func (s *server) Get(ctx context.Context, req *gnmi.GetRequest) (*gnmi.GetRespon
 func elements(prefix, path *gnmi.Path) (names []string) {
 	for _, e := range slices.Concat(prefix.GetElem(), path.GetElem()) {
 		name := e.GetName()
-		for _, key := range sortedKeys(e.GetKey()) {
-			name += "[" + key + "=" + e.GetKey()[key] + "]"
+		if len(e.GetKey()) > 0 {
+			for _, key := range sortedKeys(e.GetKey()) {
+				name += "[" + key + "=" + e.GetKey()[key] + "]"
+			}
 		}
 		names = append(names, name)
 	}

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/lossless-fabric/lossless/internal/lab/sim"
 )
 
@@ -118,32 +120,60 @@ const (
 	saiGroup     = 0x1a
 )
 
-func oid(kind, n int) string { return "oid:0x" + strconv.FormatInt(int64(kind)<<48+int64(n)+2, 16) }
+func oid(kind, n int) string {
+	return string(strconv.AppendInt(append(make([]byte, 0, 24), "oid:0x"...), int64(kind)<<48+int64(n)+2, 16))
+}
+
+// objects is what COUNTERS_DB calls the ports and their queues and priority groups.
+type objects struct{ ports, queues, groups hash }
+
+// nameMaps holds them by the list of ports, which many switches share.
+var nameMaps, _ = lru.New[string, objects](16)
+
+func (d *device) objects() objects {
+	list := strings.Join(d.ports, ",")
+	o, ok := nameMaps.Get(list)
+	if ok {
+		return o
+	}
+	o = objects{hash{}, hash{}, hash{}}
+	for i, port := range d.ports {
+		o.ports[port] = oid(saiPort, i)
+		for n := range 8 {
+			name := port + ":" + strconv.Itoa(n)
+			o.queues[name], o.groups[name] = oid(saiQueue, 8*i+n), oid(saiGroup, 8*i+n)
+		}
+	}
+	nameMaps.Add(list, o)
+	return o
+}
 
 // countersDB has the name maps, and the counters of the given kinds of object.
 func (d *device) countersDB(kinds ...int) database {
-	db, ports, queues, groups := database{}, hash{}, make(hash, 8*len(d.ports)), make(hash, 8*len(d.ports))
+	o := d.objects()
+	db := database{"COUNTERS_PORT_NAME_MAP": {"": o.ports}, "COUNTERS_QUEUE_NAME_MAP": {"": o.queues}, "COUNTERS_PG_NAME_MAP": {"": o.groups}}
+	if kinds == nil {
+		return db
+	}
+	db["COUNTERS"] = make(table, 8*len(d.ports))
 	for i, port := range d.ports {
 		c := d.box.Counters(port)
-		if ports[port] = oid(saiPort, i); slices.Contains(kinds, saiPort) {
-			db.put("COUNTERS", ports[port], portCounters(c))
+		if slices.Contains(kinds, saiPort) {
+			db.put("COUNTERS", o.ports[port], portCounters(c))
 		}
 		for n := range 8 {
-			name, queue, group := port+":"+strconv.Itoa(n), oid(saiQueue, 8*i+n), oid(saiGroup, 8*i+n)
-			if queues[name], groups[name] = queue, group; slices.Contains(kinds, saiQueue) {
+			if slices.Contains(kinds, saiQueue) {
+				queue := oid(saiQueue, 8*i+n)
 				db.put("COUNTERS", queue, d.queueCounters(port, n, c.Queue[n]))
 				db.put("PERIODIC_WATERMARKS", queue, hash{"SAI_QUEUE_STAT_SHARED_WATERMARK_BYTES": count(c.Queue[n].Watermark)})
 			}
 			if p := c.Prio[n]; slices.Contains(kinds, saiGroup) {
-				db.put("COUNTERS", group, hash{
+				db.put("COUNTERS", oid(saiGroup, 8*i+n), hash{
 					"SAI_INGRESS_PRIORITY_GROUP_STAT_DROPPED_PACKETS": count(p.RxDrops), "SAI_INGRESS_PRIORITY_GROUP_STAT_BYTES": count(p.RxBytes),
 				})
 			}
 		}
 	}
-	db.put("COUNTERS_PORT_NAME_MAP", "", ports)
-	db.put("COUNTERS_QUEUE_NAME_MAP", "", queues)
-	db.put("COUNTERS_PG_NAME_MAP", "", groups)
 	return db
 }
 

@@ -17,6 +17,8 @@ const (
 	escape    = 0x1b
 	rubout    = 0x7f
 	lineLimit = 1 << 16
+	// packetSize is the most that SSH sends at once.
+	packetSize = 32 << 10
 )
 
 // Terminal is one session's keyboard and screen. A failed write surfaces at the next read.
@@ -34,7 +36,7 @@ type Terminal struct {
 
 // NewTerminal starts at 24 rows of 80 columns. Without a pty nothing is echoed, paged or wrapped.
 func NewTerminal(rw io.ReadWriter, pty bool) *Terminal {
-	return &Terminal{Length: 24, Width: 80, More: "--More--", CtrlZ: "end", in: bufio.NewReader(rw), out: bufio.NewWriter(rw), pty: pty}
+	return &Terminal{Length: 24, Width: 80, More: "--More--", CtrlZ: "end", in: bufio.NewReader(rw), out: bufio.NewWriterSize(rw, packetSize), pty: pty}
 }
 
 // key returns the next byte, reading CR, LF, CR LF and CR NUL as one '\n'.
@@ -60,10 +62,13 @@ func (t *Terminal) key() (byte, error) {
 }
 
 func (t *Terminal) write(s string) {
-	if t.pty {
-		s = strings.ReplaceAll(s, "\n", "\r\n")
+	for line := range strings.Lines(s) {
+		if text, ended := strings.CutSuffix(line, "\n"); ended && t.pty {
+			_, _ = t.out.WriteString(text)
+			line = "\r\n"
+		}
+		_, _ = t.out.WriteString(line) // bufio keeps the error for Flush
 	}
-	_, _ = t.out.WriteString(s) // bufio keeps the error for Flush
 }
 
 func (t *Terminal) echo(s string) {
@@ -142,7 +147,8 @@ func (t *Terminal) Print(text string) {
 				}
 			}
 			if t.pty && t.Width > 0 && len(strings.TrimSuffix(line, "\n")) > t.Width {
-				t.write(line[:t.Width] + "\n")
+				t.write(line[:t.Width])
+				t.write("\n")
 				line = line[t.Width:]
 			} else {
 				t.write(line)

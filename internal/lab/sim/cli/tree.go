@@ -121,7 +121,11 @@ func (t Tree) Text(step string) string {
 
 func (t Tree) print(out *strings.Builder, margin, step string) {
 	for _, n := range t {
-		out.WriteString(margin + n.Line + "\n")
-		n.Kids.print(out, margin+step, step)
+		out.WriteString(margin)
+		out.WriteString(n.Line)
+		out.WriteByte('\n')
+		if len(n.Kids) > 0 {
+			n.Kids.print(out, margin+step, step)
+		}
 	}
 }
