@@ -22,6 +22,8 @@ type admission struct {
 	// unsafe means that redundancy holds the rest back, which waiting may not cure.
 	unsafe bool
 	sample gate.Sample
+	// known is the part of the sample that the last wave's gate took.
+	known gate.Interval
 }
 
 // admit starts as much of a pending wave as the clock, freezes, redundancy and the hooks allow.
@@ -94,12 +96,13 @@ func (c *coordinator) awaitWindow(ctx context.Context, w store.Wave) (bool, erro
 }
 
 func (c *coordinator) admission(ctx context.Context, w store.Wave) (a admission, err error) {
+	a.known, c.soaked = c.soaked.before(w, time.Now()), soak{} // once only: a wave that waits looks again
 	if a.devices, a.why, err = c.unfrozen(ctx, w, w.Devices); err != nil || len(a.devices) == 0 {
 		return a, err
 	}
 	disruptive := w.Disruption.Exceeds(device.None)
 	if disruptive || c.gated(w) {
-		if a.sample, err = c.sample(ctx, a.devices); err != nil {
+		if a.sample, err = c.sample(ctx, a.devices, a.known.Last); err != nil {
 			return a, err
 		}
 	}
@@ -187,7 +190,7 @@ func (c *coordinator) askBefore(ctx context.Context, w store.Wave, a *admission,
 	}
 	w.Devices, w.Hosts = a.devices, a.hosts
 	answer := c.ask(ctx, hook.Before, w, "")
-	a.sample = nil // draining changes the traffic
+	a.sample, a.known = nil, gate.Interval{} // draining changes the traffic
 	switch answer.Answer {
 	case hook.Fail:
 		a.devices = nil
@@ -238,7 +241,7 @@ func (c *coordinator) begin(ctx context.Context, w store.Wave, a admission) erro
 		if err := c.say(ctx, "wave %d: reading counters before the change", w.Number); err != nil {
 			return err
 		}
-		before, err := c.interval(ctx, a.devices, a.sample, c.r.Options.Sample.Or(0))
+		before, err := c.interval(ctx, a.devices, a.sample, a.known, c.r.Options.Sample.Or(0))
 		if err != nil {
 			return err
 		}

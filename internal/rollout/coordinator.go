@@ -31,6 +31,7 @@ type coordinator struct {
 	// course is set in a rollout with phases. plan is then that of the phase numbered planned.
 	course  *planner.Course
 	planned int
+	soaked  soak
 }
 
 // advance is the job that moves a rollout until it comes to rest.

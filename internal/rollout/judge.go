@@ -66,7 +66,7 @@ func (c *coordinator) gate(ctx context.Context, w store.Wave, done []string) (*g
 	o := c.r.Options
 	var first gate.Sample
 	for deadline := time.Now().Add(o.Recover.Or(0)); ; {
-		if first, err = c.sample(ctx, w.Devices); err != nil {
+		if first, err = c.sample(ctx, w.Devices, nil); err != nil {
 			return nil, err
 		}
 		recovery := gate.Recovery(before.Last, first)
@@ -80,18 +80,22 @@ func (c *coordinator) gate(ctx context.Context, w store.Wave, done []string) (*g
 			return nil, err
 		}
 	}
-	soak := o.Sample.Or(0)
+	length := o.Sample.Or(0)
 	if o.Emergency == "" {
-		soak = max(soak, o.Soak.Or(0))
+		length = max(length, o.Soak.Or(0))
 	}
-	if err := c.say(ctx, "wave %d: soaking for %s", w.Number, soak); err != nil {
+	if err := c.say(ctx, "wave %d: soaking for %s", w.Number, length); err != nil {
 		return nil, err
 	}
-	after, err := c.interval(ctx, w.Devices, first, soak)
+	after, err := c.interval(ctx, w.Devices, first, gate.Interval{}, length)
 	if err != nil {
 		return nil, err
 	}
-	return new(gate.Judge(before, after, done, float64(*o.MaxPauses))), nil
+	result := gate.Judge(before, after, done, float64(*o.MaxPauses))
+	if result.Verdict == gate.Pass && len(c.fabric.Rollout.Hooks) == 0 { // hooks drain hosts, which changes the traffic
+		c.soaked = soak{after, w.Phase, time.Now()}
+	}
+	return &result, nil
 }
 
 // release gives a judged wave's hosts back through the after-wave hooks, and ends the wave.

@@ -13,6 +13,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/gate"
 	"github.com/lossless-fabric/lossless/internal/plan"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/store"
 )
 
 // watched lists the devices, those that back them up and their neighbours, as far as we log in to them.
@@ -43,8 +44,8 @@ func (c *coordinator) watched(devices []string, r *plan.Redundancy) []*fabric.No
 	return nodes
 }
 
-// sample observes the devices and their neighbours.
-func (c *coordinator) sample(ctx context.Context, devices []string) (gate.Sample, error) {
+// sample observes the devices and their neighbours, less those that known has.
+func (c *coordinator) sample(ctx context.Context, devices []string, known gate.Sample) (gate.Sample, error) {
 	states, err := c.fabric.States(ctx)
 	if err != nil {
 		return nil, err
@@ -56,7 +57,15 @@ func (c *coordinator) sample(ctx context.Context, devices []string) (gate.Sample
 	}
 	var mu sync.Mutex
 	sample := gate.Sample{}
-	return sample, fleet.Each(ctx, c.watched(devices, plan.NewRedundancy(c.fabric.Graph, states.Of)), c.r.Concurrency, func(ctx context.Context, n *fabric.Node) error {
+	var unknown []*fabric.Node
+	for _, n := range c.watched(devices, plan.NewRedundancy(c.fabric.Graph, states.Of)) {
+		if seen := known[n.Name]; seen != nil {
+			sample[n.Name] = seen
+		} else {
+			unknown = append(unknown, n)
+		}
+	}
+	return sample, fleet.Each(ctx, unknown, c.r.Concurrency, func(ctx context.Context, n *fabric.Node) error {
 		seen, err := c.observe(ctx, n, states.Of(n), current.Document)
 		if fleet.Ours(err) {
 			return err
@@ -106,16 +115,49 @@ func (c *coordinator) observe(ctx context.Context, n *fabric.Node, state *qos.St
 	return d, nil
 }
 
-// interval takes two samples some time apart. first, if given, is the earlier one.
-func (c *coordinator) interval(ctx context.Context, devices []string, first gate.Sample, apart time.Duration) (in gate.Interval, err error) {
+// interval takes two samples some time apart. first, if given, is the earlier one. The devices that
+// known has keep both their readings from it.
+func (c *coordinator) interval(ctx context.Context, devices []string, first gate.Sample, known gate.Interval, apart time.Duration) (in gate.Interval, err error) {
 	if in.First = first; first == nil {
-		if in.First, err = c.sample(ctx, devices); err != nil {
+		if in.First, err = c.sample(ctx, devices, known.First); err != nil {
 			return in, err
 		}
 	}
-	if err := c.wait(ctx, apart); err != nil {
+	var wait time.Duration
+	for name := range in.First {
+		if seen := known.First[name]; seen != nil {
+			in.First[name] = seen
+		} else {
+			wait = apart
+		}
+	}
+	if err := c.wait(ctx, wait); err != nil {
 		return in, err
 	}
-	in.Last, err = c.sample(ctx, devices)
+	in.Last, err = c.sample(ctx, devices, known.Last)
 	return in, err
+}
+
+// soak is what a gate saw when it passed. It is also how the fabric is before the next wave.
+type soak struct {
+	gate.Interval
+	phase int
+	ended time.Time
+}
+
+// soakHolds is how soon the next wave must follow, for a soak to stand in for its own readings.
+const soakHolds = 10 * time.Second
+
+// before gives the devices that the soak read both times, if it still holds for a wave.
+func (s soak) before(w store.Wave, now time.Time) gate.Interval {
+	known := gate.Interval{First: gate.Sample{}, Last: gate.Sample{}}
+	if w.Phase != s.phase || w.Undoes != 0 || now.Sub(s.ended) > soakHolds {
+		return known
+	}
+	for name, last := range s.Last {
+		if first := s.First[name]; first != nil && first.Error == "" && last.Error == "" {
+			known.First[name], known.Last[name] = first, last
+		}
+	}
+	return known
 }
