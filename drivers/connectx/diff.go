@@ -62,9 +62,18 @@ func (platform) Diff(from conf.Config, to conf.Tree, _ qos.Knobs) (device.Change
 	if err := refuseManaged(from); err != nil {
 		return device.Change{}, err
 	}
+	// Only ports with a change are compared, and only their part that has it.
+	dcb, dcqcn := map[string]bool{}, map[string]bool{}
 	for _, e := range patch {
 		if err := d.writable(e); err != nil {
 			return device.Change{}, err
+		}
+		switch at := append(e.Path.Segments(), "", ""); {
+		case at[0] != "net":
+		case at[2] == "cc" || at[2] == "roce_np" || at[2] == "roce_rp":
+			dcqcn[at[1]] = true
+		default:
+			dcb[at[1]] = true
 		}
 	}
 	if state, ok := d.changed(lldpad); ok && state == "running" {
@@ -73,8 +82,12 @@ func (platform) Diff(from conf.Config, to conf.Tree, _ qos.Knobs) (device.Change
 		d.add(takeOver, stopLLDPad, device.None)
 	}
 	for _, port := range d.from.ports() {
-		d.dcb(port)
-		d.dcqcn(port)
+		if dcb[port] {
+			d.dcb(port)
+		}
+		if dcqcn[port] {
+			d.dcqcn(port)
+		}
 	}
 	d.mtus()
 	d.marking()

@@ -289,9 +289,9 @@ func (h host) dcb(port string) dcb {
 	d := h.scheduling(port)
 	if h.facts.At("net", port, "map").Exists() {
 		d.dscp = qos.Some(emptyMap())
-		entries := netPath(port, "dscp")
+		entries := append(make([]byte, 0, 64), netPath(port, "dscp", "")...)
 		for dscp := range d.dscp.V {
-			if prio := number(h.Settings.Get(entries, strconv.Itoa(dscp))); prio.Set && prio.V >= 0 && prio.V < 8 {
+			if prio := number(h.Settings[conf.Path(strconv.AppendInt(entries, int64(dscp), 10))]); prio.Set && prio.V >= 0 && prio.V < 8 {
 				d.dscp.V[dscp] = prio.V
 			}
 		}

@@ -16,11 +16,11 @@ import (
 
 // Parse says what a host's configuration means. What was not read stays unknown.
 func (platform) Parse(c conf.Config) (qos.State, error) {
-	h := view(c)
-	return h.state(h.siteBoot())
+	return view(c).state()
 }
 
-func (h host) state(site siteBoot) (qos.State, error) {
+func (h host) state() (qos.State, error) {
+	site := h.siteBoot()
 	s := qos.State{Hostname: h.facts.At("host", "name").Value(), Release: h.facts.At("host", "release").Value(), Assumed: h.facts.At("note").Keys()}
 	ports := h.ports()
 	if ports == nil && h.facts.At("card").Exists() {
@@ -266,8 +266,10 @@ func (h host) wholeHost(site siteBoot) (*qos.Host, error) {
 	}
 	if _, read := h.Facts[factNCCL]; read {
 		out.NCCL = map[qos.EnvName]string{}
-		for p, value := range h.Settings.Under("nccl") {
-			out.NCCL[qos.EnvName(p.Segments()[1])] = value
+		for p, value := range h.Settings {
+			if p.Within("nccl") {
+				out.NCCL[qos.EnvName(p.Segments()[1])] = value
+			}
 		}
 	}
 	for _, source := range h.facts.At("marking").Keys() {

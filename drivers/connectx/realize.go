@@ -94,24 +94,14 @@ func realize(c conf.Config, in qos.Intent) (device.Realized, error) {
 	if e.Facts[factRoot] == "no" {
 		e.warn("the host was read without root, so this plan is partial and cannot be pushed")
 	}
-	// Following the site's boot jobs is much of a parse, and an idle intent without persistence needs none of it.
-	var site siteBoot
-	whole := in.Host != nil && in.Host.Persist || !e.Settings.Equal(c.Settings)
-	if whole {
-		site = e.siteBoot()
-	}
-	state, err := e.state(site)
+	state, err := e.state()
 	if err != nil {
 		return device.Realized{}, err
 	}
 	if gaps := qos.Unmet(&state, in); len(gaps) > 0 && e.live() {
 		return device.Realized{}, fmt.Errorf("a ConnectX cannot be set to meet this, so override it for hosts: %s", gaps[0])
 	}
-	out := device.Realized{Settings: e.Settings, Defaults: e.defaults, Warnings: e.warnings}
-	if whole {
-		out.State = &state
-	}
-	return out, nil
+	return device.Realized{Settings: e.Settings, Defaults: e.defaults, Warnings: e.warnings, State: &state}, nil
 }
 
 func (e *editor) editPort(port string, want *qos.PortIntent) error {
@@ -167,7 +157,9 @@ func (e *editor) editClasses(port string, want *qos.PortIntent) error {
 	}
 	if d.dscp.Set {
 		d.classify(want)
-		d.dscp.V.store(e.Settings, port)
+		if d.dscp != was.dscp {
+			d.dscp.V.store(e.Settings, port)
+		}
 	} else {
 		e.warn("the DSCP map of %s could not be read, so it is not set", port)
 	}

@@ -95,24 +95,29 @@ func (r *reader) portState(name string, n *conf.Node) {
 
 // typed keeps the effective values of one kind, as far as a profile of that kind could hold them.
 func (r *reader) typed(who, kind string, n *conf.Node) {
-	profile := allowed.child("qos").child(kind).each
-	_ = leaves(n, nil, func(words []string, value string) error {
-		if kind == kindPFC && len(words) > 0 && words[0] == keyPriority {
-			// A port lists its priorities in one string, a profile as a set.
-			r.addPriorities(who, strings.Join(append(words[1:], value), ","))
+	if priority := n.At(keyPriority); kind == kindPFC && priority.Exists() {
+		// A port lists its priorities in one string, a profile as a set.
+		_ = leaves(priority, nil, func(words []string, value string) error {
+			r.addPriorities(who, strings.Join(append(words, value), ","))
 			return nil
+		})
+	}
+	r.keep(who, conf.P(kind), allowed.child("qos").child(kind).each, n)
+}
+
+// keep takes the leaves of n that the schema has a value for.
+func (r *reader) keep(who string, at conf.Path, s *schema, n *conf.Node) {
+	leaf := n.Exists()
+	for word, child := range n.Children() {
+		if leaf = false; s.child(word) != nil && (at != kindPFC || word != keyPriority) {
+			r.keep(who, at.Join(word), s.child(word), child)
 		}
-		s := profile
-		for _, word := range words {
-			s = s.child(word)
+	}
+	if leaf && s != nil && s.values != "" {
+		if value, err := s.scalar(n.Value()); err == nil {
+			r.stateOf(who)[at] = value
 		}
-		if s != nil && s.values != "" {
-			if value, err := s.scalar(value); err == nil {
-				r.stateOf(who)[conf.P(kind).Join(words...)] = value
-			}
-		}
-		return nil
-	})
+	}
 }
 
 // addPriorities notes PFC priorities. The empty set is a report too: nothing pauses.

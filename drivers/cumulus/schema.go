@@ -150,7 +150,10 @@ func schemaAt(p conf.Path) *schema {
 
 // bounds reads a range such as 0-7.
 func bounds(text string) (lo, hi int, ok bool) {
-	first, last, _ := strings.Cut(text, "-")
+	first, last, isRange := strings.Cut(text, "-")
+	if !isRange {
+		return 0, 0, false
+	}
 	lo, errLo := strconv.Atoi(first)
 	hi, errHi := strconv.Atoi(last)
 	return lo, hi, errLo == nil && errHi == nil

@@ -61,7 +61,7 @@ func (c *conn) checkpoints(ctx context.Context) ([]string, error) {
 			names = append(names, m[1])
 		}
 	}
-	if names == nil && errorLine.MatchString(text) {
+	if names == nil && refuses(text) {
 		return nil, c.refusal(command, text)
 	}
 	return names, nil

@@ -27,10 +27,20 @@ const chain = " ; "
 
 var (
 	// errorLine finds refusals, which have no common prefix.
-	errorLine = regexp.MustCompile(`(?mi)^\s*(% ?\w|error\b|syntax error|unable to |command failed|failed to |permission denied|configuration locked)`)
+	errorLine = regexp.MustCompile(`(?i)^\s*(% ?\w|error\b|syntax error|unable to |command failed|failed to |permission denied|configuration locked)`)
 	denied    = regexp.MustCompile(`(?i)permission denied|authorization failed|not authorized`)
 	busy      = regexp.MustCompile(`(?i)try again later|retry later|in ?progress|configuration locked`)
 )
+
+// refuses goes line by line, so that errorLine gives up at the first letters of each.
+func refuses(reply string) bool {
+	for line := range strings.Lines(reply) {
+		if errorLine.MatchString(line) {
+			return true
+		}
+	}
+	return false
+}
 
 type conn struct {
 	target  device.Target
@@ -73,7 +83,7 @@ func (c *conn) show(ctx context.Context, commands ...string) (string, error) {
 // they are asked singly.
 func (c *conn) showAll(ctx context.Context, commands ...string) (string, error) {
 	text, err := c.show(ctx, commands...)
-	if err != nil || !errorLine.MatchString(text) {
+	if err != nil || !refuses(text) {
 		return text, err
 	}
 	text = ""
@@ -114,7 +124,7 @@ func (c *conn) Read(ctx context.Context) (_ conf.Config, err error) {
 	} else if strings.Contains(c.hardware, " c-out-q") || strings.Contains(c.hardware, "default-nq-policy") {
 		d.facts[factQueues] = "4"
 	}
-	if strings.Contains(saved, header) || !errorLine.MatchString(saved) {
+	if strings.Contains(saved, header) || !refuses(saved) {
 		d.facts[conf.Unsaved] = strconv.FormatBool(!slices.Equal(substance(running), substance(saved)))
 	}
 	return d.config(), nil
@@ -135,7 +145,7 @@ func (c *conn) configurations(ctx context.Context) (running, saved string, err e
 	}
 	if !strings.Contains(running, header+showRunning) {
 		// A refusal is short. Anything longer may be a configuration, which is not to be quoted.
-		if errorLine.MatchString(running) && strings.Count(running, "\n") < 4 {
+		if refuses(running) && strings.Count(running, "\n") < 4 {
 			return "", "", c.refusal(showRunning, running)
 		}
 		return "", "", &device.Error{Failure: device.BadReply, Step: showRunning, Err: errors.New("the reply is not an NX-OS configuration")}
@@ -173,7 +183,7 @@ func (c *conn) write(ctx context.Context, tx device.Tx, line string, timeout tim
 			return err
 		}
 		return c.refusal(line, reply.Text+"\n"+reply.Prompt)
-	case errorLine.MatchString(reply.Text) || !good.MatchString(reply.Text):
+	case refuses(reply.Text) || !good.MatchString(reply.Text):
 		return c.refusal(line, reply.Text)
 	}
 	return nil

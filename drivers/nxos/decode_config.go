@@ -56,7 +56,7 @@ func (d *decoder) configuration(s indented.Section) error {
 
 // wasRefused reports whether the first line of a terminal log was cancelled or answered with an error.
 func wasRefused(from []indented.Line) bool {
-	return strings.HasSuffix(from[0].Text(), "^C") || len(from) > 1 && (from[1].Text() == "^" || errorLine.MatchString(from[1].Text()))
+	return strings.HasSuffix(from[0].Text(), "^C") || len(from) > 1 && (from[1].Text() == "^" || refuses(from[1].Text()))
 }
 
 func (r *reader) line(line indented.Line, usesIndentation bool) error {

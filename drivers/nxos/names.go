@@ -26,6 +26,9 @@ var (
 
 // nativeName spells an interface, or a range of them, as the running configuration does.
 func nativeName(name string) (string, bool) {
+	if rest, ok := strings.CutPrefix(name, ethernet+"1/"); ok && rest != "" && strings.Trim(rest, "0123456789") == "" {
+		return name, true // as in every row of a fixed switch's replies
+	}
 	m := interfacePattern.FindStringSubmatch(strings.TrimSpace(name))
 	if m == nil {
 		return "", false

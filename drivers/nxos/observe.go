@@ -26,7 +26,7 @@ func (c *conn) Observe(ctx context.Context) (qos.Observation, error) {
 		case err == nil:
 			o.tables(r)
 		case i > 0:
-		case errorLine.MatchString(text):
+		case refuses(text):
 			return qos.Observation{}, c.refusal(command, text)
 		default:
 			return qos.Observation{}, &device.Error{Failure: device.BadReply, Step: command, Err: err}

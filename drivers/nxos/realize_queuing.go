@@ -46,7 +46,14 @@ func (j *job) queueNeeds() (needs [8]queueNeed) {
 // realizeQueuing edits the system's policy for the largest cohort that uses it, unless another is
 // content with it as it is. Other cohorts get a copy on their interfaces.
 func (r *realizer) realizeQueuing() error {
-	all := r.cohorts(keyQueuing, func(j *job) string { return fmt.Sprintf("%#v", j.queueNeeds()) })
+	var distinct [][8]queueNeed
+	all := r.cohorts(keyQueuing, func(j *job) string {
+		needs := j.queueNeeds()
+		if !slices.Contains(distinct, needs) {
+			distinct = append(distinct, needs)
+		}
+		return strconv.Itoa(slices.Index(distinct, needs))
+	})
 	edited := make([]*policy, len(all))
 	taken := map[ref]bool{}
 	for i, c := range all {

@@ -282,8 +282,10 @@ func (s *settings) freePolicy(k kind, stem string) ref {
 
 // split cuts a path into its first four segments, and counts them.
 func split(p conf.Path) (segments [4]string, n int) {
-	all := p.Segments()
-	return segments, copy(segments[:], all)
+	for more := true; more && n < len(segments); n++ {
+		segments[n], p, more = p.Cut()
+	}
+	return segments, n
 }
 
 // loadSettings reads a tree, or any subset of one. Paths that are not settings are left out.

@@ -68,6 +68,9 @@ func parseValues(f field, text string) (qos.DSCPSet, error) {
 
 // pausedBy reads the priorities of a network-qos class's pause line.
 func pausedBy(class lines) qos.PrioSet {
+	if !class.has(keyPause) {
+		return 0
+	}
 	set, _ := parseValues(byCoS, after(strings.Fields(class[keyPause]), "pfc-cos", 1))
 	return qos.Prios(set.Values()...)
 }

@@ -148,6 +148,9 @@ func (v *view) lookup(name string, k keyword) (string, bool) {
 		if value, ok := body[k]; ok {
 			return value, true
 		}
+		if len(v.profiles) == 0 {
+			break
+		}
 		body = v.profiles[body[keyProfile]]
 	}
 	return "", false

@@ -35,11 +35,32 @@ func load(trees ...conf.Tree) database {
 	return d
 }
 
+// over is d with the fields of edits. It shares the other entries with d.
+func (d database) over(edits database) database {
+	out := make(database, len(d))
+	for t, rows := range d {
+		out[t] = maps.Clone(rows)
+	}
+	for t, rows := range edits {
+		for key, e := range rows {
+			merged := d[t][key].clone()
+			maps.Copy(merged, e)
+			out.put(t, key, merged)
+		}
+	}
+	return out
+}
+
 func (d database) row(t table, key string) entry {
-	e := d[t][key]
+	rows := d[t]
+	if rows == nil {
+		rows = map[string]entry{}
+		d[t] = rows
+	}
+	e := rows[key]
 	if e == nil {
 		e = entry{}
-		d.put(t, key, e)
+		rows[key] = e
 	}
 	return e
 }

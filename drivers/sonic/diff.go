@@ -52,11 +52,7 @@ func edits(from, to database) []edit {
 	var created, changed, removed []edit
 	for _, t := range writeOrder {
 		var gone, rest []edit
-		keys := slices.AppendSeq(slices.Collect(maps.Keys(from[t])), maps.Keys(to[t]))
-		keys = slices.DeleteFunc(keys, func(key string) bool {
-			return from[t][key] != nil && to[t][key] != nil && maps.Equal(from[t][key], to[t][key])
-		})
-		for _, key := range portname.Sorted(keys) {
+		for _, key := range differingKeys(from[t], to[t]) {
 			switch e, object := (edit{address{t, key}, from[t][key], to[t][key]}), slices.Contains(objectTables, t); {
 			case object && e.from == nil:
 				created = append(created, e)
@@ -74,13 +70,34 @@ func edits(from, to database) []edit {
 	return slices.Concat(created, changed, removed)
 }
 
+func differingKeys(from, to map[string]entry) (keys []string) {
+	for key, e := range from {
+		if other := to[key]; other == nil || !maps.Equal(e, other) {
+			keys = append(keys, key)
+		}
+	}
+	for key := range to {
+		if from[key] == nil {
+			keys = append(keys, key)
+		}
+	}
+	return portname.Sorted(keys)
+}
+
 // Diff plans one Set for all but the watchdog, so that a port goes down once, and a second for the
 // watchdog. What GCU would refuse is an error, or a direct write where the knob allows it.
 func (platform) Diff(from conf.Config, to conf.Tree, knobs qos.Knobs) (device.Change, error) {
-	if from.Settings.Equal(to) {
+	patch := conf.Diff(from.Settings, to)
+	if len(patch) == 0 {
 		return device.Change{}, nil
 	}
-	now, goal := load(from.Facts, from.Derived, from.Settings), load(from.Facts, from.Derived, to)
+	now := load(from.Facts, from.Derived, from.Settings)
+	var goal database
+	if slices.ContainsFunc(patch, func(e conf.Entry) bool { return e.Absent }) {
+		goal = load(from.Facts, from.Derived, to) // what goes may uncover a derived value
+	} else {
+		goal = now.over(load(patch.Apply(nil)))
+	}
 	if err := reconcile(now, goal, to); err != nil {
 		return device.Change{}, err
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/lossless-fabric/lossless/internal/portname"
 )
 
 // release is a SONiC branch, such as 202411.
@@ -153,13 +155,21 @@ func (u updater) blocked(d database) string {
 		return "this gNMI server is read-only: it does not know the origin " + origin
 	}
 	for _, t := range slices.Concat(bindingTables, []table{profiles, bonds}) {
-		for _, key := range sortedKeys(d[t]) {
-			if fault := u.invalid(d, t, key); fault != "" {
-				return fmt.Sprintf("the whole configuration must pass YANG, and %.80q %s", string(t)+"|"+key, fault)
-			}
+		if key, fault := firstFault(d[t], func(key string) string { return u.invalid(d, t, key) }); fault != "" {
+			return fmt.Sprintf("the whole configuration must pass YANG, and %.80q %s", string(t)+"|"+key, fault)
 		}
 	}
 	return ""
+}
+
+// firstFault finds the first key in order that has a fault, without sorting the many that have none.
+func firstFault[V entry | string](m map[string]V, faultOf func(key string) string) (first, fault string) {
+	for key := range m {
+		if found := faultOf(key); found != "" && (fault == "" || portname.Compare(key, first) < 0) {
+			first, fault = key, found
+		}
+	}
+	return first, fault
 }
 
 func (u updater) invalid(d database, t table, key string) string {
@@ -175,18 +185,19 @@ func (u updater) invalid(d database, t table, key string) string {
 		}
 	}
 	e := d[t][key]
-	for _, field := range sortedKeys(e) {
+	_, fault := firstFault(e, func(field string) string {
 		switch to, value := referenced(t, field), e[field]; {
 		case t == profiles && field == "mode", t == bonds && field == "members":
 			return "has the obsolete field " + field
 		case (field == pfcEnable || field == watchdogEnable) && !priorityList.MatchString(value) && (value != "" || u.release < freeWRED):
 			return fmt.Sprintf("has %s %q, which is not a list such as 3,4", field, value)
-		case to == "" || value == null || generatedName.MatchString(value):
+		case to == "" || value == null || strings.HasPrefix(value, "pg_lossless_") && generatedName.MatchString(value):
 		case strings.HasPrefix(value, "["):
 			return "has a reference in brackets, the form of 202106 and older"
 		case d[to][value] == nil:
 			return fmt.Sprintf("names %s %q, which does not exist", to, value)
 		}
-	}
-	return ""
+		return ""
+	})
+	return fault
 }

@@ -99,10 +99,11 @@ func (v *view) signature(port string) string {
 	for _, limit := range v.mtuLimits(port) {
 		add(v.db[limit.table][limit.key], "mtu")
 	}
+	queueRows, groupRows, bufferRows := v.db[queues], v.db[groups], v.db[queueBuffers]
 	for i := range priorities {
-		add(v.db[queues][rows.queues[i]], schedulerField, wredField)
-		add(v.db[groups][rows.groups[i]], profileField)
-		add(v.db[queueBuffers][rows.queueBuffers[i]], profileField)
+		add(queueRows[rows.queues[i]], schedulerField, wredField)
+		add(groupRows[rows.groups[i]], profileField)
+		add(bufferRows[rows.queueBuffers[i]], profileField)
 		if v.dynamic {
 			add(v.db[appliedGroups][strings.ReplaceAll(rows.groups[i], "|", ":")], profileField)
 		}

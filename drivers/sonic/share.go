@@ -64,10 +64,12 @@ func (r *realizer) share() {
 
 func (r *realizer) demands() (all []*demand) {
 	add := func(s slot, t table, name string, content entry) {
-		if r.db[t][name] == nil {
-			name = ""
+		if content == nil {
+			return
 		}
-		if content == nil || name != "" && maps.Equal(content, r.db[t][name]) {
+		if has := r.db[t][name]; has == nil {
+			name = ""
+		} else if name != "" && maps.Equal(content, has) {
 			return
 		}
 		object := address{t, name}

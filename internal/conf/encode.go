@@ -26,9 +26,9 @@ func (t Tree) Encode() []byte {
 	b.Grow(size)
 	b.WriteString(encodingHeader)
 	for _, p := range t.Paths() {
-		b.WriteString(escaper.Replace(string(p)))
+		b.WriteString(escape(string(p)))
 		b.WriteByte('=')
-		b.WriteString(escaper.Replace(t[p]))
+		b.WriteString(escape(t[p]))
 		b.WriteByte('\n')
 	}
 	return b.Bytes()
@@ -59,6 +59,13 @@ func DecodeTree(data []byte) (Tree, error) {
 		t[Path(p)] = v
 	}
 	return t, nil
+}
+
+func escape(s string) string {
+	if strings.IndexByte(s, '\\') < 0 && strings.IndexByte(s, '\n') < 0 && strings.IndexByte(s, '=') < 0 {
+		return s
+	}
+	return escaper.Replace(s)
 }
 
 func unescape(s string) string {

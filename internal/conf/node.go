@@ -1,9 +1,9 @@
 package conf
 
 import (
+	"iter"
 	"slices"
 	"strconv"
-	"strings"
 	"sync/atomic"
 
 	"github.com/lossless-fabric/lossless/internal/portname"
@@ -21,14 +21,15 @@ type Node struct {
 	keys        atomic.Pointer[[]string]
 }
 
-const fewChildren = 8
+const fewChildren = 16
 
 // Index builds the nested view of the tree in one pass. Later edits of the tree do not show in it.
 func (t Tree) Index() *Node {
 	b := NewBuilder(len(t))
 	for p, v := range t {
 		n := b.Root
-		for segment := range strings.SplitSeq(string(p), sep) {
+		for segment, more := "", true; more; {
+			segment, p, more = p.Cut()
 			n = b.Child(n, segment)
 		}
 		b.Set(n, v)
@@ -68,7 +69,8 @@ func (n *Node) child(name string) *Node {
 		return n.byName[name]
 	}
 	c := n.first
-	for c != nil && c.name != name {
+	// The names of siblings often differ in their last byte alone.
+	for c != nil && (len(c.name) != len(name) || name != "" && c.name[len(name)-1] != name[len(name)-1] || c.name != name) {
 		c = c.next
 	}
 	return c
@@ -79,7 +81,7 @@ func (n *Node) adopt(child *Node) {
 	if n.count++; n.byName != nil {
 		n.byName[child.name] = child
 	} else if n.count > fewChildren {
-		n.byName = make(map[string]*Node, 3*fewChildren)
+		n.byName = make(map[string]*Node, 2*fewChildren)
 		for c := n.first; c != nil; c = c.next {
 			n.byName[c.name] = c
 		}
@@ -142,11 +144,24 @@ func (n *Node) Keys() []string {
 		for c := n.first; c != nil; c = c.next {
 			names = append(names, c.name)
 		}
+		slices.Reverse(names) // to the document's order, which is often the right one
 		slices.SortFunc(names, portname.Compare)
 		keys = &names
 		n.keys.Store(keys)
 	}
 	return slices.Clone(*keys)
+}
+
+// Children yields the children by name, in no order.
+func (n *Node) Children() iter.Seq2[string, *Node] {
+	return func(yield func(string, *Node) bool) {
+		if n == nil {
+			return
+		}
+		for c := n.first; c != nil && yield(c.name, c); {
+			c = c.next
+		}
+	}
 }
 
 // CopyTo writes the node and all below it into t, at their own paths.

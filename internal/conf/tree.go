@@ -28,10 +28,9 @@ func appendSegments(path []byte, segments []string) []byte {
 		if i > 0 {
 			path = append(path, sep...)
 		}
-		if strings.Contains(s, sep) {
-			s = strings.ReplaceAll(s, sep, " ")
+		if path = append(path, s...); strings.IndexByte(s, sep[0]) >= 0 {
+			copy(path[len(path)-len(s):], strings.ReplaceAll(s, sep, " "))
 		}
-		path = append(path, s...)
 	}
 	return path
 }
@@ -51,8 +50,10 @@ func (p Path) Join(segments ...string) Path {
 
 // Cut splits off the first segment.
 func (p Path) Cut() (first string, rest Path, more bool) {
-	first, below, more := strings.Cut(string(p), sep)
-	return first, Path(below), more
+	if i := strings.IndexByte(string(p), sep[0]); i >= 0 {
+		return string(p[:i]), p[i+1:], true
+	}
+	return string(p), "", false
 }
 
 // Segments splits the path.
@@ -124,6 +125,11 @@ type Config struct {
 	Settings Tree
 	// Derived is made by the device from its Settings. Saved files and planned configs have none.
 	Derived Tree
+}
+
+// Equal reports whether both configs hold the same.
+func (c Config) Equal(other Config) bool {
+	return c.Facts.Equal(other.Facts) && c.Settings.Equal(other.Settings) && c.Derived.Equal(other.Derived)
 }
 
 // With is the config that the device would have with other settings.

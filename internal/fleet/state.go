@@ -2,12 +2,12 @@ package fleet
 
 import (
 	"context"
-	"runtime"
 	"sync"
 
 	"golang.org/x/time/rate"
 
 	"github.com/lossless-fabric/lossless/internal/conf"
+	"github.com/lossless-fabric/lossless/internal/cpu"
 	"github.com/lossless-fabric/lossless/internal/fabric"
 	"github.com/lossless-fabric/lossless/internal/fail"
 	"github.com/lossless-fabric/lossless/internal/qos"
@@ -81,7 +81,7 @@ func (f *Fabric) States(ctx context.Context) (States, error) {
 			}
 		}
 	}
-	return states, Each(ctx, unknown, runtime.GOMAXPROCS(0), func(ctx context.Context, n *fabric.Node) error {
+	return states, Each(ctx, unknown, cpu.Workers(), func(ctx context.Context, n *fabric.Node) error {
 		r, err := f.Recall(ctx, n, latest[n.Name])
 		if states[n.Index] = r.State; Ours(err) {
 			return err

@@ -53,6 +53,9 @@ func ToIntent(spec device.Spec, c conf.Config, state *qos.State, in qos.Intent, 
 	if state.Host != nil && state.Host.ManagedBy != "" {
 		return Edit{}, fmt.Errorf("%w: %s manages its NICs and would undo a push", ErrAuditOnly, state.Host.ManagedBy)
 	}
+	if len(in.Ports) == 0 && in.Host == nil && len(in.Knobs) == 0 { // as a phase that is for other devices
+		return unchanged(spec, state), nil
+	}
 	var missing []string
 	for name := range in.Ports {
 		if state.Port(name) == nil {
@@ -85,10 +88,14 @@ func ToSettings(spec device.Spec, c conf.Config, state *qos.State, target conf.T
 	return toRealized(spec, c, state, device.Realized{Settings: target}, knobs, o)
 }
 
+func unchanged(spec device.Spec, state *qos.State) Edit {
+	return Edit{Change: Change{Platform: spec.Name, Disruption: device.None}, After: *state}
+}
+
 func toRealized(spec device.Spec, c conf.Config, state *qos.State, realized device.Realized, knobs qos.Knobs, o Options) (Edit, error) {
 	target := realized.Settings
-	edit := Edit{Change: Change{Platform: spec.Name, Disruption: device.None}, Patch: conf.Diff(c.Settings, target), After: *state}
-	if len(edit.Patch) == 0 {
+	edit := unchanged(spec, state)
+	if edit.Patch = conf.Diff(c.Settings, target); len(edit.Patch) == 0 {
 		return edit, nil
 	}
 	forward, err := spec.Diff(c, target, knobs)

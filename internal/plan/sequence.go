@@ -97,7 +97,7 @@ func (s *Sequence) walk(n *fabric.Node, c conf.Config, from int) (edits []Edit, 
 		// Most phases ask nothing new of a device, and realizing twice equals once.
 		if last >= 0 && reflect.DeepEqual(intents[i], intents[last]) {
 			if edits[i] = edits[last]; len(edits[last].Steps) > 0 {
-				edits[i] = Edit{Change: Change{Platform: n.Spec.Name, Disruption: device.None}, After: *state}
+				edits[i] = unchanged(*n.Spec, state)
 			}
 			continue
 		}
@@ -108,7 +108,7 @@ func (s *Sequence) walk(n *fabric.Node, c conf.Config, from int) (edits []Edit, 
 			}
 			return nil, nil, err
 		}
-		if len(edits[i].Steps) > 0 {
+		if len(edits[i].Steps) > 0 && i < len(edits)-1 {
 			c, state = c.With(edits[i].Patch.Apply(c.Settings)), &edits[i].After
 		}
 	}

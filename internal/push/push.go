@@ -51,6 +51,8 @@ type pusher struct {
 	conn    device.Conn
 	// last is the newest config read since the last write.
 	last *conf.Config
+	// verified is a config that Verify has passed.
+	verified *conf.Config
 }
 
 func (p *pusher) start(ctx context.Context) error {
@@ -174,10 +176,13 @@ func (p *pusher) readBack(ctx context.Context) error {
 	if len(left.Steps) > 0 {
 		return fmt.Errorf("the device accepted the change but does not show it; still missing: %s", describe(left, 3))
 	}
-	if p.Verify != nil && !p.record.Undoing {
-		return p.Verify(now)
+	if p.Verify == nil || p.record.Undoing || p.verified != nil && p.verified.Equal(now) {
+		return nil
 	}
-	return nil
+	if err = p.Verify(now); err == nil {
+		p.verified = &now
+	}
+	return err
 }
 
 // remaining is the way from now to the target, or back to before.
@@ -186,6 +191,9 @@ func (p *pusher) remaining(now conf.Config, back bool) (device.Change, error) {
 	from, to := p.before.Settings, p.target
 	if back {
 		from, to = to, from
+	}
+	if now.Settings.Equal(to) {
+		return device.Change{}, nil
 	}
 	goal, err := conf.Merge(from, to, now.Settings, p.record.Transient)
 	if err != nil {

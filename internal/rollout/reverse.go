@@ -3,11 +3,11 @@ package rollout
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"time"
 
 	"github.com/lossless-fabric/lossless/internal/conf"
+	"github.com/lossless-fabric/lossless/internal/cpu"
 	"github.com/lossless-fabric/lossless/internal/fabric"
 	"github.com/lossless-fabric/lossless/internal/fail"
 	"github.com/lossless-fabric/lossless/internal/fleet"
@@ -99,7 +99,7 @@ func (c *coordinator) undoBreaches(ctx context.Context, h history, devices []str
 	}
 	phase, after := c.course.Phase(c.r.Migration.Phase), slices.Clone(p.States)
 	nodes = slices.DeleteFunc(nodes, func(n *fabric.Node) bool { return !slices.Contains(devices, n.Name) })
-	err := fleet.Each(ctx, nodes, runtime.GOMAXPROCS(0), func(ctx context.Context, n *fabric.Node) error {
+	err := fleet.Each(ctx, nodes, cpu.Workers(), func(ctx context.Context, n *fabric.Node) error {
 		undone, err := c.undone(ctx, p, n, h.job(&c.r, c.plan.Device(n.Name), true))
 		if err != nil || undone == nil {
 			return err

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"time"
 
 	"github.com/lossless-fabric/lossless/internal/audit"
 	"github.com/lossless-fabric/lossless/internal/contract"
+	"github.com/lossless-fabric/lossless/internal/cpu"
 	"github.com/lossless-fabric/lossless/internal/device"
 	"github.com/lossless-fabric/lossless/internal/fabric"
 	"github.com/lossless-fabric/lossless/internal/fail"
@@ -225,7 +225,7 @@ func (j *judge) explain(ctx context.Context, findings []audit.Finding) error {
 			nodes, ports = append(nodes, n), ports+len(n.RoCE)
 		}
 	}
-	return fleet.Each(ctx, nodes, runtime.GOMAXPROCS(0), func(ctx context.Context, n *fabric.Node) error {
+	return fleet.Each(ctx, nodes, cpu.Workers(), func(ctx context.Context, n *fabric.Node) error {
 		newest, err := j.store.Snapshots(ctx, j.fabric.Name, n.Name, store.Cursor{Limit: 1})
 		if err != nil || len(newest.Items) == 0 || newest.Items[0].Platform != n.Platform {
 			return err
