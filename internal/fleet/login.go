@@ -12,6 +12,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/lossless-fabric/lossless/internal/conf"
+	"github.com/lossless-fabric/lossless/internal/cpu"
 	"github.com/lossless-fabric/lossless/internal/device"
 	"github.com/lossless-fabric/lossless/internal/dial"
 	"github.com/lossless-fabric/lossless/internal/fail"
@@ -133,6 +134,7 @@ func (p politePlatform) Dial(ctx context.Context, t device.Target) (device.Conn,
 	if err := p.logins.Wait(ctx); err != nil {
 		return nil, err
 	}
+	cpu.AwaitSlack()
 	if !p.guard.isProven() {
 		// Dead devices must not hold the few places that an unproven credential has.
 		probe, err := dial.TCP(ctx, t, t.Address)
