@@ -48,7 +48,8 @@ func (d *differ) add(when phase, command string, hurts device.Disruption, ports 
 // changed returns the new value of a path that has one and differs.
 func (d *differ) changed(at conf.Path) (string, bool) {
 	value, ok := d.to.Settings[at]
-	return value, ok && d.from.Settings.Entry(at) != d.to.Settings.Entry(at)
+	old, had := d.from.Settings[at]
+	return value, ok && (!had || old != value)
 }
 
 // Diff orders the shell commands that turn one host's settings into another's.

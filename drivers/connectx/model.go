@@ -110,7 +110,16 @@ func (v vector) join(sep string, item func(i, value int) string) string {
 }
 
 func (v vector) String() string {
-	return v.join(",", func(_, value int) string { return cmp.Or(algorithms[value], strconv.Itoa(value)) })
+	text := make([]byte, 0, 64)
+	for _, value := range v {
+		if value == strict || value == vendor {
+			text = append(text, algorithms[value]...)
+		} else {
+			text = strconv.AppendInt(text, int64(value), 10)
+		}
+		text = append(text, ',')
+	}
+	return string(text[:len(text)-1])
 }
 
 // parseVector reads what String wrote, if every value is within the bounds.
@@ -183,7 +192,7 @@ func emptyMap() (m dscpMap) {
 func (m dscpMap) entries() (set qos.DSCPSet) {
 	for dscp, prio := range m {
 		if prio != noEntry {
-			set |= qos.DSCPs(dscp)
+			set |= 1 << dscp
 		}
 	}
 	return set

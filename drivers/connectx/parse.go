@@ -113,7 +113,7 @@ func (d dcb) profile() *qos.Profile {
 		p.Classes = append(p.Classes, c)
 	}
 	for dscp, prio := range d.dscp.V {
-		p.Classes[max(prio, 0)].DSCP |= qos.DSCPs(dscp)
+		p.Classes[max(prio, 0)].DSCP |= 1 << dscp
 	}
 	return p
 }

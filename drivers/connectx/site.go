@@ -194,10 +194,11 @@ func (b *siteBoot) mlnxQoS(port string, option func(...string) string, words []s
 		b.put(netPath(port, "cable"), cable)
 		b.put(netPath(port, "pfc"), vector{}.String())
 	}
-	for key, value := range map[string]string{"pfc": option("--pfc", "-f"), "prio_tc": option("--prio_tc", "-p")} {
-		if value != "" {
-			b.put(netPath(port, key), value)
-		}
+	if pfc := option("--pfc", "-f"); pfc != "" {
+		b.put(netPath(port, "pfc"), pfc)
+	}
+	if classes := option("--prio_tc", "-p"); classes != "" {
+		b.put(netPath(port, "prio_tc"), classes)
 	}
 	d := b.pending(port)
 	if tsa := strings.Split(option("--tsa", "-s"), ","); len(tsa) == 8 {

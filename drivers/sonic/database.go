@@ -35,7 +35,7 @@ func load(trees ...conf.Tree) database {
 	return d
 }
 
-// over is d with the fields of edits. It shares the other entries with d.
+// over is d with the fields of edits. It shares the entries that only one of them has.
 func (d database) over(edits database) database {
 	out := make(database, len(d))
 	for t, rows := range d {
@@ -43,9 +43,12 @@ func (d database) over(edits database) database {
 	}
 	for t, rows := range edits {
 		for key, e := range rows {
-			merged := d[t][key].clone()
-			maps.Copy(merged, e)
-			out.put(t, key, merged)
+			if old := d[t][key]; old != nil {
+				old = old.clone()
+				maps.Copy(old, e)
+				e = old
+			}
+			out.put(t, key, e)
 		}
 	}
 	return out

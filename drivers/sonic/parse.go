@@ -14,8 +14,9 @@ import (
 const defaultMTU = 9100
 
 // Parse works out what the config means.
-func (platform) Parse(c conf.Config) (qos.State, error) {
-	v := newView(c)
+func (platform) Parse(c conf.Config) (qos.State, error) { return newView(c).state(), nil }
+
+func (v *view) state() qos.State {
 	s := qos.State{
 		Hostname: v.db.about("hostname"), Model: v.db.about("hwsku"), ASIC: v.db.asic(),
 		Release: v.db[system]["localhost"]["version"], Tunnel: v.tunnel(),
@@ -53,7 +54,7 @@ func (platform) Parse(c conf.Config) (qos.State, error) {
 	}
 	s.Compact()
 	s.Faults, s.Assumed = v.faults(&s), v.assumptions()
-	return s, nil
+	return s
 }
 
 func (v *view) profile(port string) *qos.Profile {

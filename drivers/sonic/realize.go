@@ -27,7 +27,7 @@ type realizer struct {
 }
 
 // Realize edits each port's policy as if the port had it to itself, then shares objects again.
-func (p platform) Realize(c conf.Config, in qos.Intent) (device.Realized, error) {
+func (platform) Realize(c conf.Config, in qos.Intent) (device.Realized, error) {
 	r := &realizer{view: newView(c), in: in, out: load(c.Settings), plans: map[string]*draft{}, drafts: map[likeness]*draft{}}
 	for _, name := range sortedKeys(in.Ports) {
 		if !slices.Contains(r.names, name) {
@@ -42,10 +42,7 @@ func (p platform) Realize(c conf.Config, in qos.Intent) (device.Realized, error)
 		return device.Realized{}, errors.New("the QUEUE entries of a VOQ chassis are kept on every line card, and lossless writes only one: change them with the chassis' own tools")
 	}
 	r.notes.Settings = r.out.tree()
-	state, err := p.Parse(c.With(r.notes.Settings))
-	if err != nil {
-		return device.Realized{}, err
-	}
+	state := viewOf(load(c.Facts).over(r.out), false).state()
 	if gaps := qos.Unmet(&state, in); len(gaps) > 0 {
 		return device.Realized{}, fmt.Errorf("no edit of CONFIG_DB meets the contract, since classes or ports that share a setting need different values: %s", gaps[0])
 	}

@@ -33,11 +33,14 @@ type view struct {
 }
 
 func newView(c conf.Config) *view {
-	d := load(c.Facts, c.Derived, c.Settings)
+	return viewOf(load(c.Facts, c.Derived, c.Settings), c.Derived[liveMark] != "")
+}
+
+func viewOf(d database, observed bool) *view {
 	v := &view{
 		db: d, rows: map[string]*portRows{}, lengths: d.cableLengths(), dynamic: d.dynamic(),
 		bondOf: map[string]string{}, untagged: map[string]string{}, tagged: map[string]bool{},
-		observed: c.Derived[liveMark] != "", chassis: d.about("switch_type") == "voq",
+		observed: observed, chassis: d.about("switch_type") == "voq",
 	}
 	v.indexMembers()
 	v.indexRows()

@@ -18,6 +18,9 @@ func Compare(a, b string) int {
 	for i < len(a) && i < len(b) && a[i] == b[i] {
 		i++
 	}
+	if len(a) == len(b) && i >= len(a)-1 && (i == len(a) || isDigit(a[i]) == isDigit(b[i])) {
+		return strings.Compare(a[i:], b[i:]) // the same, or so but for the last digit or letter
+	}
 	for i > 0 && isDigit(a[i-1]) { // a number is compared whole
 		i--
 	}

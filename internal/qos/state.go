@@ -3,6 +3,7 @@ package qos
 import (
 	"net/netip"
 	"slices"
+	"sort"
 	"strings"
 	"unique"
 
@@ -185,7 +186,7 @@ type Buffer struct {
 
 // Port finds a port by name, or returns nil. It needs the order that Compact makes.
 func (s *State) Port(name string) *Port {
-	i, ok := slices.BinarySearchFunc(s.Ports, name, func(p Port, name string) int { return portname.Compare(p.Name, name) })
+	i, ok := sort.Find(len(s.Ports), func(i int) int { return portname.Compare(name, s.Ports[i].Name) })
 	if !ok {
 		return nil
 	}

@@ -18,7 +18,12 @@ import (
 type recent struct {
 	audits   *lru.Cache[string, *audit.Result]
 	findings *lru.Cache[findingsVersion, []life.Record]
+	// trees holds snapshots' contents, still compressed: a plan needs each twice, and its push again.
+	trees *lru.Cache[string, []byte]
 }
+
+// These bound the trees to 128 MB. Most take 1 or 2 KB.
+const keptTrees, largestKeptTree = 16 << 10, 8 << 10
 
 // findingsVersion tells the states of a fabric's findings apart: only the end of an audit and pruning change them.
 type findingsVersion struct {
@@ -30,6 +35,7 @@ func newRecent() (r recent) {
 	const kept = 4
 	r.audits, _ = lru.New[string, *audit.Result](kept) // fails only for a size below 1
 	r.findings, _ = lru.New[findingsVersion, []life.Record](kept)
+	r.trees, _ = lru.New[string, []byte](keptTrees)
 	return r
 }
 

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"slices"
@@ -104,30 +103,41 @@ func (r reader) LatestSnapshots(ctx context.Context, fabric string) (map[string]
 }
 
 // Config returns a snapshot's contents.
-func (r reader) Config(ctx context.Context, s Snapshot) (c conf.Config, err error) {
-	rows, err := r.q.GetTrees(ctx, db.GetTreesParams{Facts: s.Facts, Settings: s.Settings, Derived: s.Derived})
-	if err != nil {
-		return c, err
-	}
+func (s *Store) Config(ctx context.Context, of Snapshot) (c conf.Config, err error) {
+	var rows []db.GetTreesRow
 	tree := func(hash string) (conf.Tree, error) {
+		if packed, ok := s.recent.trees.Get(hash); ok {
+			return unpackTree(packed)
+		}
+		if rows == nil {
+			if rows, err = s.q.GetTrees(ctx, db.GetTreesParams{Facts: of.Facts, Settings: of.Settings, Derived: of.Derived}); err != nil {
+				return nil, err
+			}
+		}
 		i := slices.IndexFunc(rows, func(row db.GetTreesRow) bool { return row.Hash == hash })
 		if i < 0 {
 			return nil, missing(sql.ErrNoRows, "stored content", hash)
 		}
+		if len(rows[i].Data) <= largestKeptTree {
+			s.recent.trees.Add(hash, rows[i].Data)
+		}
 		return unpackTree(rows[i].Data)
 	}
-	var errs [3]error
-	c.Facts, errs[0] = tree(s.Facts)
-	c.Settings, errs[1] = tree(s.Settings)
-	c.Derived, errs[2] = tree(s.Derived)
-	return c, cmp.Or(errs[:]...)
+	if c.Facts, err = tree(of.Facts); err != nil {
+		return c, err
+	}
+	if c.Settings, err = tree(of.Settings); err != nil {
+		return c, err
+	}
+	c.Derived, err = tree(of.Derived)
+	return c, err
 }
 
 // ConfigOf returns the contents of the snapshot with that id.
-func (r reader) ConfigOf(ctx context.Context, id string) (conf.Config, error) {
-	s, err := r.Snapshot(ctx, id)
+func (s *Store) ConfigOf(ctx context.Context, id string) (conf.Config, error) {
+	of, err := s.Snapshot(ctx, id)
 	if err != nil {
 		return conf.Config{}, err
 	}
-	return r.Config(ctx, s)
+	return s.Config(ctx, of)
 }
