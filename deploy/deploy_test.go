@@ -32,18 +32,11 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
-func read(path string) string { return string(must(os.ReadFile(path))) }
+func read(path string) string { return string(testenv.Must(os.ReadFile(path))) }
 
 func write(t *testing.T, name, text string) string {
 	path := filepath.Join(t.TempDir(), name)
-	must(0, os.WriteFile(path, []byte(text), 0o600))
+	testenv.Must(0, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
 
@@ -77,7 +70,7 @@ func TestCompose(t *testing.T) {
 
 func TestUnit(t *testing.T) {
 	t.Parallel()
-	unit := write(t, "lossless.service", strings.ReplaceAll(read("lossless.service"), "/usr/local/bin/lossless", must(os.Executable())))
+	unit := write(t, "lossless.service", strings.ReplaceAll(read("lossless.service"), "/usr/local/bin/lossless", testenv.Must(os.Executable())))
 	if out := run(t, exec.CommandContext(t.Context(), testenv.Tool(t, "systemd-analyze"), "verify", unit)); strings.Contains(out, "lossless.service") {
 		t.Error(out)
 	}
@@ -100,7 +93,7 @@ func TestOneFabricFromAPullRequestToPrometheus(t *testing.T) {
 
 func pipeline(t *testing.T, h *harness.Harness, token string) {
 	bin := t.TempDir()
-	must(0, os.Symlink(must(os.Executable()), filepath.Join(bin, "lossless")))
+	testenv.Must(0, os.Symlink(testenv.Must(os.Executable()), filepath.Join(bin, "lossless")))
 	proposed := write(t, "contract.yaml", read(h.Path("contract.yaml"))+"overrides: [{match: {role: leaf}, ecn: {min: 200KB, max: 2000KB, probability: 9}}]\n")
 	configs := filepath.Dir(write(t, "leaf1.cfg", h.Dumps()["leaf1"]))
 	step := func(name string) *exec.Cmd {
@@ -112,7 +105,7 @@ func pipeline(t *testing.T, h *harness.Harness, token string) {
 	if versions := harness.JSON[[]store.ContractVersion](h, 0, "contract", "list", "lab"); len(versions) != 1 {
 		t.Errorf("the review stored a contract:\n%s", out)
 	}
-	draft := must(h.Service.Plans.List(h.Admin(), "lab", store.Cursor{})).Items[0].ID
+	draft := testenv.Must(h.Service.Plans.List(h.Admin(), "lab", store.Cursor{})).Items[0].ID
 	if out := h.Must(1, "apply", "lab", "--plan", draft, "--yes", "--allow", "flap"); !strings.Contains(out, "import it, and plan again") {
 		t.Error(out)
 	}
@@ -124,15 +117,15 @@ func pipeline(t *testing.T, h *harness.Harness, token string) {
 
 func schemas(t *testing.T, h *harness.Harness) {
 	for kind, files := range map[string][]string{
-		"contract":   append(must(filepath.Glob("../examples/contracts/*.yaml")), h.Path("contract.yaml")),
-		"fabric":     append(must(filepath.Glob("../examples/fabrics/*.yaml")), h.Path("fabric.yaml")),
+		"contract":   append(testenv.Must(filepath.Glob("../examples/contracts/*.yaml")), h.Path("contract.yaml")),
+		"fabric":     append(testenv.Must(filepath.Glob("../examples/fabrics/*.yaml")), h.Path("fabric.yaml")),
 		"credential": {"../examples/credentials.yaml", h.Path("credentials.yaml")},
 		"server":     {"../examples/server.yaml"},
 	} {
-		schema := must(jsonschema.NewCompiler().Compile(write(t, "schema.json", h.Must(0, "schema", kind))))
+		schema := testenv.Must(jsonschema.NewCompiler().Compile(write(t, "schema.json", h.Must(0, "schema", kind))))
 		for _, file := range files {
 			var doc map[string]any
-			must(0, yaml.Unmarshal([]byte(read(file)), &doc))
+			testenv.Must(0, yaml.Unmarshal([]byte(read(file)), &doc))
 			if err := schema.Validate(doc); err != nil {
 				t.Errorf("%s: %v", file, err)
 			}
@@ -144,7 +137,7 @@ func schemas(t *testing.T, h *harness.Harness) {
 }
 
 func scrape(t *testing.T, h *harness.Harness, token string) string {
-	request := must(http.NewRequestWithContext(t.Context(), http.MethodGet, h.URL+"/metrics", nil))
+	request := testenv.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, h.URL+"/metrics", nil))
 	if token != "" {
 		request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(token))
 	}
@@ -153,7 +146,7 @@ func scrape(t *testing.T, h *harness.Harness, token string) string {
 		t.Fatal(err)
 	}
 	defer reply.Body.Close()
-	return string(must(io.ReadAll(reply.Body)))
+	return string(testenv.Must(io.ReadAll(reply.Body)))
 }
 
 func metrics(t *testing.T, h *harness.Harness) {
@@ -196,7 +189,7 @@ func panelsAsRules() string {
 	var dashboard struct {
 		Panels []struct{ Targets []struct{ Expr string } }
 	}
-	must(0, json.Unmarshal([]byte(read("grafana.json")), &dashboard))
+	testenv.Must(0, json.Unmarshal([]byte(read("grafana.json")), &dashboard))
 	text := "groups:\n- name: panels\n  rules:\n"
 	for i, p := range dashboard.Panels {
 		text += fmt.Sprintf("  - {record: panel%d, expr: %q}\n", i, p.Targets[0].Expr)

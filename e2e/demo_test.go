@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/lossless-fabric/lossless/internal/cli"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 func TestDemo(t *testing.T) {
@@ -13,5 +14,5 @@ func TestDemo(t *testing.T) {
 	if exit := cli.Run(t.Context(), cli.Env{Stdin: strings.NewReader(""), Stdout: &out, Stderr: t.Output(), Getenv: func(string) string { return "" }}, "demo", "--once"); exit != 0 {
 		t.Fatalf("exit status %d\n%s", exit, &out)
 	}
-	contains(t, out.String(), "exposes", "succeeded", "0 errors, 0 warnings", "and 0 are now")
+	testenv.Contains(t, out.String(), "exposes", "succeeded", "0 errors, 0 warnings", "and 0 are now")
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/lab/sim"
 	"github.com/lossless-fabric/lossless/internal/service"
 	"github.com/lossless-fabric/lossless/internal/store"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 func TestDriftIsFoundExplainedWaivedAndFixed(t *testing.T) {
@@ -35,9 +36,9 @@ func TestDriftIsFoundExplainedWaivedAndFixed(t *testing.T) {
 	}) {
 		t.Errorf("the trace blames no hop on spine1: %+v", trace)
 	}
-	contains(t, h.Must(2, "audit", "lab", "--audit", "latest", "-o", "junit"), "<failure", "drift")
+	testenv.Contains(t, h.Must(2, "audit", "lab", "--audit", "latest", "-o", "junit"), "<failure", "drift")
 
-	contains(t, h.Must(1, "waiver", "add", "lab", "--rule", "data-dscp", "--expires", "1d"), "data-dscp-map", "say why")
+	testenv.Contains(t, h.Must(1, "waiver", "add", "lab", "--rule", "data-dscp", "--expires", "1d"), "data-dscp-map", "say why")
 	waiver := harness.JSON[life.Waiver](h, 0, "waiver", "add", "lab", "--device", "spine1", "--reason", "being replaced", "--expires", "1d")
 	if v := harness.JSON[service.AuditView](h, 0, "audit", "lab", "--audit", "latest"); v.Waived[0].Waiver != waiver.ID || v.Pairs.Unprotected != 1 {
 		t.Errorf("under a waiver: %+v", v)
@@ -49,10 +50,10 @@ func TestDriftIsFoundExplainedWaivedAndFixed(t *testing.T) {
 		t.Errorf("the fix is %+v", fix.Plan)
 	}
 	h.Must(0, "apply", "lab", "--plan", fix.ID, "--yes", "--allow", "flap", "--no-gates", "--reason", "<b>CHG-7</b>")
-	contains(t, h.Must(0, "rollout", "record"), "<b>CHG-7</b>", "spine1: done", "\n    -nv set qos mapping", "health gates were off")
-	contains(t, h.Must(0, "rollout", "record", "-o", "html"), "&lt;b&gt;CHG-7")
+	testenv.Contains(t, h.Must(0, "rollout", "record"), "<b>CHG-7</b>", "spine1: done", "\n    -nv set qos mapping", "health gates were off")
+	testenv.Contains(t, h.Must(0, "rollout", "record", "-o", "html"), "&lt;b&gt;CHG-7")
 	audited(0)
-	contains(t, h.Must(0, "finding", "list", "lab", "--resolved"), first.Key)
+	testenv.Contains(t, h.Must(0, "finding", "list", "lab", "--resolved"), first.Key)
 
 	h.Inject(drift)
 	if back := audited(2).Findings[0]; back.Cause != life.OtherWriter || back.Returns != 1 || !back.FirstSeen.Equal(first.FirstSeen) {
@@ -63,10 +64,10 @@ func TestDriftIsFoundExplainedWaivedAndFixed(t *testing.T) {
 	if unread := audited(3); !slices.Equal(unread.Unread, []string{"spine1"}) || unread.Pairs.Unknown != 1 {
 		t.Errorf("with the spine away: %+v", unread)
 	}
-	contains(t, h.Must(0, "finding", "list", "lab"), first.Key)
-	contains(t, h.Must(3, "plan", "lab"), "? spine1")
+	testenv.Contains(t, h.Must(0, "finding", "list", "lab"), first.Key)
+	testenv.Contains(t, h.Must(3, "plan", "lab"), "? spine1")
 
-	contains(t, h.Must(1, "schedule", "add", "lab", "0 0 2 * * *"), "five fields")
+	testenv.Contains(t, h.Must(1, "schedule", "add", "lab", "0 0 2 * * *"), "five fields")
 	berlin, _ := time.LoadLocation("Europe/Berlin")
 	if s := harness.JSON[store.Schedule](h, 0, "schedule", "add", "lab", "30 4 * * *", "--zone", "Europe/Berlin"); s.NextAt.In(berlin).Format("15:04") != "04:30" {
 		t.Errorf("the schedule fires at %s", s.NextAt)

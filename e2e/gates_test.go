@@ -27,7 +27,7 @@ func TestAContractThatDropsStopsAtTheCanary(t *testing.T) {
 	s := startSteering(t, server.Config{}, lab.Config{Spines: 1, Leaves: 2, Hosts: 2})
 	s.Edit("contract.yaml", "mode: lossless", "mode: lossy")
 	s.Edit("contract.yaml", "watchdog: true", "")
-	contains(t, s.applyGated(1), "the gate of wave 1 failed (RoCE drops", "every device is back as it was")
+	testenv.Contains(t, s.applyGated(1), "the gate of wave 1 failed (RoCE drops", "every device is back as it was")
 	s.changed("")
 	canary := s.newest().Waves[0]
 	for _, d := range s.Lab.Devices() {
@@ -38,18 +38,18 @@ func TestAContractThatDropsStopsAtTheCanary(t *testing.T) {
 
 	s.applyGated(1, "--select", "leaf1", "--on-failure", "pause")
 	s.changed("leaf1")
-	contains(t, s.Must(1, "rollout", "resume"), "give a reason to override it")
+	testenv.Contains(t, s.Must(1, "rollout", "resume"), "give a reason to override it")
 	s.Must(0, "rollout", "resume", "--reason", "drops are expected")
-	contains(t, s.Must(0, "rollout", "record"), "override", "the gate of wave 1 (fail): drops are expected")
+	testenv.Contains(t, s.Must(0, "rollout", "record"), "override", "the gate of wave 1 (fail): drops are expected")
 }
 
 func TestAnIdleLabPausesTheRollout(t *testing.T) {
 	t.Parallel()
 	s := startSteering(t, server.Config{}, lab.Config{Spines: 1, Leaves: 2, Hosts: 2, Idle: true})
-	contains(t, s.applyGated(2), "the gate of wave 1 is inconclusive (traffic: no traffic")
+	testenv.Contains(t, s.applyGated(2), "the gate of wave 1 is inconclusive (traffic: no traffic")
 	s.changed("leaf1,spine1")
 	s.Must(0, "rollout", "abort")
-	contains(t, s.applyGated(0, "--select", "leaf2", "--on-inconclusive", "continue"), "gate: inconclusive")
+	testenv.Contains(t, s.applyGated(0, "--select", "leaf2", "--on-inconclusive", "continue"), "gate: inconclusive")
 }
 
 // scheduler is a hook at a URL.
@@ -99,7 +99,7 @@ func TestHooksPutBusyHostsOff(t *testing.T) {
 	}
 
 	slurm.say(hook.Answer{Answer: hook.Fail, Message: "the controller is down"})
-	contains(t, s.apply(2, "--select", "role=leaf", "--no-canary", "--waves", "100%"), "paused", "the controller is down")
+	testenv.Contains(t, s.apply(2, "--select", "role=leaf", "--no-canary", "--waves", "100%"), "paused", "the controller is down")
 	s.changed("")
 	asked(hook.Answer{Answer: hook.Wait, Busy: []string{"host1"}, Message: "job 7"}, "before-wave [host1 host2]")
 	s.Must(0, "rollout", "resume", "--detach")
@@ -117,5 +117,5 @@ func TestHooksPutBusyHostsOff(t *testing.T) {
 	s.changed("leaf[1-2]")
 	asked(hook.Answer{}, "before-wave [host1]; after-wave [host1] aborted")
 	noted, _ := os.ReadFile(log)
-	contains(t, string(noted), "before-wave host1\nhost2\nafter-wave host2\n")
+	testenv.Contains(t, string(noted), "before-wave host1\nhost2\nafter-wave host2\n")
 }

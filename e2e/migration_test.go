@@ -13,6 +13,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/lab/sim"
 	"github.com/lossless-fabric/lossless/internal/service"
 	"github.com/lossless-fabric/lossless/internal/store"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 // migrating is a compliant lab whose contract is about to change.
@@ -97,9 +98,9 @@ func TestAMigrationWaitsForEvidenceThereAndBack(t *testing.T) {
 	m := startMigrating(t, "nxos")
 	was := m.Dumps()
 	m.Edit("contract.yaml", "dscp: 26, priority: 3", "dscp: 34, priority: 4")
-	contains(t, m.Must(2, "plan", "lab"), "Phase 1 of 4, expand", "Phase 3 of 4, drain", "holds on 2 links", "check that nothing else sends DSCP 34")
-	contains(t, m.Must(2, "plan", "lab", "--direct"), "The invariant breaks on 2 of 2 links", "no pause stops DSCP")
-	contains(t, m.Must(2, "plan", "lab", "--select", "leaf1"), "only its first phase is safe")
+	testenv.Contains(t, m.Must(2, "plan", "lab"), "Phase 1 of 4, expand", "Phase 3 of 4, drain", "holds on 2 links", "check that nothing else sends DSCP 34")
+	testenv.Contains(t, m.Must(2, "plan", "lab", "--direct"), "The invariant breaks on 2 of 2 links", "no pause stops DSCP")
+	testenv.Contains(t, m.Must(2, "plan", "lab", "--select", "leaf1"), "only its first phase is safe")
 	before := harness.JSON[[]store.Snapshot](m.Harness, 0, "snapshot", "list", "lab", "leaf1")[0].ID
 
 	m.detach()
@@ -108,24 +109,24 @@ func TestAMigrationWaitsForEvidenceThereAndBack(t *testing.T) {
 	m.jobs("host2", lab.RestartJobs)
 	m.waitsFor(store.WaitDrain, 1)
 	m.Restart()
-	contains(t, m.Must(0, "rollout", "show"), "3 drain", "waiting", "host1", `held by "python3"`)
+	testenv.Contains(t, m.Must(0, "rollout", "show"), "3 drain", "waiting", "host1", `held by "python3"`)
 	m.Must(0, "audit", "lab", "--sample", "0s")
-	contains(t, m.Must(0, "plan", "lab"), "No changes", "is in phase 3 (drain)")
-	contains(t, m.Must(1, "plan", "lab", "--direct"), "abort it")
-	contains(t, m.Must(1, "plan", "lab", "--restore", before), "which the snapshot does not meet")
-	contains(t, m.Must(1, "rollout", "rollback", m.id, "--wave", "1", "--yes"), "roll back the whole rollout")
+	testenv.Contains(t, m.Must(0, "plan", "lab"), "No changes", "is in phase 3 (drain)")
+	testenv.Contains(t, m.Must(1, "plan", "lab", "--direct"), "abort it")
+	testenv.Contains(t, m.Must(1, "plan", "lab", "--restore", before), "which the snapshot does not meet")
+	testenv.Contains(t, m.Must(1, "rollout", "rollback", m.id, "--wave", "1", "--yes"), "roll back the whole rollout")
 
 	// A repair during the drain keeps both classes, and cannot be taken back from under it.
 	m.Inject(lab.Fault{Device: "leaf1", Kind: lab.Kind(sim.EditWatchdogOff), Save: true})
 	m.Must(2, "audit", "lab", "--sample", "0s")
 	m.jobs("host1", lab.RestartJobs)
-	contains(t, m.waitsFor(store.WaitDevices, 1).Status, "leaf1", "watchdog")
-	contains(t, m.Must(1, "rollout", "confirm", m.id, "--reason", "sure", "--yes"), "no confirmation can end this wait")
+	testenv.Contains(t, m.waitsFor(store.WaitDevices, 1).Status, "leaf1", "watchdog")
+	testenv.Contains(t, m.Must(1, "rollout", "confirm", m.id, "--reason", "sure", "--yes"), "no confirmation can end this wait")
 	repair := harness.JSON[service.RolloutView](m.Harness, 0, quickly("apply", "lab")...).ID
 	m.ends(store.Succeeded)
-	contains(t, m.Must(1, "rollout", "rollback", repair, "--yes"), "counts on that")
-	contains(t, m.Must(0, "plan", "lab"), "No changes")
-	contains(t, m.Must(1, "plan", "lab", "--restore", before), "would leave traffic unprotected")
+	testenv.Contains(t, m.Must(1, "rollout", "rollback", repair, "--yes"), "counts on that")
+	testenv.Contains(t, m.Must(0, "plan", "lab"), "No changes")
+	testenv.Contains(t, m.Must(1, "plan", "lab", "--restore", before), "would leave traffic unprotected")
 
 	m.Must(0, "rollout", "rollback", m.id, "--yes", "--detach")
 	if r := m.waitsFor(store.WaitDrain, 2); r.Migration.Phase != 2 {
@@ -134,7 +135,7 @@ func TestAMigrationWaitsForEvidenceThereAndBack(t *testing.T) {
 	m.Must(0, "audit", "lab", "--sample", "0s")
 	followed := m.background("rollout", "show", m.id, "--follow")
 	m.jobs(lab.All, lab.RestartJobs)
-	contains(t, followed(), "every device is back as it was")
+	testenv.Contains(t, followed(), "every device is back as it was")
 	sameDumps(t, m.Harness, was)
 	m.alwaysProtected()
 }
@@ -144,21 +145,21 @@ func TestUnmanagedHostsMakeManualSteps(t *testing.T) {
 	m := startMigrating(t, "nxos")
 	m.Edit("fabric.yaml", "name: host2,", "name: host2, managed: false,")
 	m.Edit("contract.yaml", "dscp: 26", "dscp: 34")
-	contains(t, m.Must(2, "plan", "lab"), "host2  not ours to write", "mark RoCE with DSCP 34", "--dscp2prio set,34,3", "NCCL_IB_TC=138", "1 not checked")
+	testenv.Contains(t, m.Must(2, "plan", "lab"), "host2  not ours to write", "mark RoCE with DSCP 34", "--dscp2prio set,34,3", "NCCL_IB_TC=138", "1 not checked")
 	m.detach()
 	confirm := func(exit int, more ...string) string {
 		return m.Must(exit, append([]string{"rollout", "confirm", m.id, "--yes"}, more...)...)
 	}
 	m.waitsFor(store.WaitManual, 1)
-	contains(t, confirm(1), "give a reason")
+	testenv.Contains(t, confirm(1), "give a reason")
 	confirm(0, "--reason", "the map is in place")
 	m.until("the move", func(r store.Rollout) bool { return r.Migration.Phase == 2 && r.Migration.Waiting != nil })
-	contains(t, confirm(1, "--reason", "twice", "--wait", "1"), "the rollout is at wait 2")
+	testenv.Contains(t, confirm(1, "--reason", "twice", "--wait", "1"), "the rollout is at wait 2")
 	confirm(0, "--reason", "moved")
-	contains(t, m.waitsFor(store.WaitDrain, 2).Migration.Waiting.Devices[1].Why, "cannot be listed")
+	testenv.Contains(t, m.waitsFor(store.WaitDrain, 2).Migration.Waiting.Devices[1].Why, "cannot be listed")
 
 	// A device joins only at the current phase.
-	contains(t, m.importing(1, "{name: leaf9, platform: nxos}"), "state: planned")
+	testenv.Contains(t, m.importing(1, "{name: leaf9, platform: nxos}"), "state: planned")
 	m.importing(0, "{name: leaf9, platform: nxos, state: planned}")
 
 	confirm(0, "--reason", "the jobs were restarted")
@@ -166,7 +167,7 @@ func TestUnmanagedHostsMakeManualSteps(t *testing.T) {
 	if !slices.ContainsFunc(r.Decisions, func(d store.Decision) bool { return d.Action == "confirm" && d.Reason == "the jobs were restarted" }) {
 		t.Errorf("decisions: %+v", r.Decisions)
 	}
-	contains(t, r.Status, "left to do on host2")
+	testenv.Contains(t, r.Status, "left to do on host2")
 }
 
 func (m *migrating) importing(exit int, device string) string {
@@ -191,7 +192,7 @@ func TestAnAbortedMigrationLeavesItsQueuePairsToTheNext(t *testing.T) {
 	}
 	m.jobs(lab.All, lab.RestartJobs)
 	m.ends(store.Succeeded)
-	contains(t, m.Must(1, "rollout", "rollback", first, "--yes"), "roll that back first")
+	testenv.Contains(t, m.Must(1, "rollout", "rollback", first, "--yes"), "roll that back first")
 
 	m.Edit("contract.yaml", "host: 4200", "host: 1500")
 	m.detach()
@@ -202,8 +203,8 @@ func TestAnAbortedMigrationLeavesItsQueuePairsToTheNext(t *testing.T) {
 	m.alwaysProtected()
 
 	m.Edit("contract.yaml", "mode: lossless", "mode: lossy")
-	contains(t, m.Must(1, quickly("apply", "lab")...), "no safe order", "--accept-unprotected")
-	contains(t, m.Must(0, quickly("apply", "lab", "--accept-unprotected")...), "PFC goes off on the leaves", "in 2 phases")
+	testenv.Contains(t, m.Must(1, quickly("apply", "lab")...), "no safe order", "--accept-unprotected")
+	testenv.Contains(t, m.Must(0, quickly("apply", "lab", "--accept-unprotected")...), "PFC goes off on the leaves", "in 2 phases")
 }
 
 // One apply follows all seven phases, with the gates on, through every switch platform.
@@ -240,7 +241,7 @@ func TestOneApplyFollowsAPriorityChangeOnAMixedLab(t *testing.T) {
 	applied := m.background("apply", "lab", "--yes", "--allow", "flap", "--soak", "0s")
 	m.id = (<-started).ID
 	drains(store.Running, 3, 6)
-	contains(t, applied(), "in 7 phases", "gate: pass")
+	testenv.Contains(t, applied(), "in 7 phases", "gate: pass")
 	m.Must(0, "rollout", "rollback", m.id, "--yes", "--detach")
 	drains(store.RollingBack, 5, 2)
 	m.ends(store.RolledBack)

@@ -19,6 +19,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/lab/sim"
 	"github.com/lossless-fabric/lossless/internal/server"
 	"github.com/lossless-fabric/lossless/internal/service"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 func saveAs(t *testing.T, h *harness.Harness, name, text string) string {
@@ -82,22 +83,22 @@ func TestGettingStarted(t *testing.T) {
 			}
 		}
 	}
-	contains(t, printed["doctor"], "6 of 6 devices can be read")
-	contains(t, printed["import"], "devices +6", "links +5", "contract pod1: created")
+	testenv.Contains(t, printed["doctor"], "6 of 6 devices can be read")
+	testenv.Contains(t, printed["import"], "devices +6", "links +5", "contract pod1: created")
 	for _, m := range h.Lab.Mistakes() {
-		contains(t, printed["discover"], "differs: "+m.Device+" ")
-		contains(t, printed["audit"], m.Device)
+		testenv.Contains(t, printed["discover"], "differs: "+m.Device+" ")
+		testenv.Contains(t, printed["audit"], m.Device)
 	}
-	contains(t, h.Must(0, "plan", "pod1", "--select", "host2,host3"), "No changes")
-	contains(t, h.Must(0, "import", h.Path("pod1/fabric.yaml"), h.Path("pod1/contract.yaml"), "--prune"), "fabric pod1: unchanged", "contract pod1: unchanged")
+	testenv.Contains(t, h.Must(0, "plan", "pod1", "--select", "host2,host3"), "No changes")
+	testenv.Contains(t, h.Must(0, "import", h.Path("pod1/fabric.yaml"), h.Path("pod1/contract.yaml"), "--prune"), "fabric pod1: unchanged", "contract pod1: unchanged")
 	if all := fmt.Sprint(printed, h.Must(0, "export", "pod1"), h.Must(0, "events")); strings.Contains(all, password) || strings.Contains(all, sim.PlantedSecret) {
 		t.Errorf("a secret was printed:\n%s", all)
 	}
 	sameDumps(t, h, was)
 
 	saveAs(t, h, "leaf2.cfg", was["leaf2"])
-	contains(t, h.Must(0, "discover", "--from", h.Path("leaf2.cfg")), "kind: contract\nmode: lossless\nroce: {dscp: [26], priority: 3")
-	contains(t, h.Must(1, "discover", "--from", saveAs(t, h, "bare.cfg", "hostname bare\nfeature lldp\ninterface Ethernet1/1\n  mtu 9216\n"), "--platform", "nxos"), "no contract to infer")
+	testenv.Contains(t, h.Must(0, "discover", "--from", h.Path("leaf2.cfg")), "kind: contract\nmode: lossless\nroce: {dscp: [26], priority: 3")
+	testenv.Contains(t, h.Must(1, "discover", "--from", saveAs(t, h, "bare.cfg", "hostname bare\nfeature lldp\ninterface Ethernet1/1\n  mtu 9216\n"), "--platform", "nxos"), "no contract to infer")
 }
 
 func TestImportOfInventories(t *testing.T) {
@@ -111,23 +112,23 @@ func TestImportOfInventories(t *testing.T) {
 	if exit := cli.Run(t.Context(), noServer, "import", "--dry-run", "-o", "json", hosts, cables); exit != 0 {
 		t.Fatalf("exit status %d: %s", exit, &log)
 	}
-	contains(t, out.String(), "\n  \"devices\": [", "\n  \"links\": [", "\n  \"skipped\": [", `"a": "leaf1:Ethernet1/1"`, "is already cabled", `"managed": false`)
+	testenv.Contains(t, out.String(), "\n  \"devices\": [", "\n  \"links\": [", "\n  \"skipped\": [", `"a": "leaf1:Ethernet1/1"`, "is already cabled", `"managed": false`)
 	_, preview, found := strings.Cut(out.String(), `"sources"`)
 	if onServer := h.Must(0, "import", "--dry-run", "-o", "json", hosts, cables); !found || !strings.Contains(onServer, preview) {
 		t.Errorf("the server previews\n%s\nand the command alone\n%s", onServer, &out)
 	}
 
-	contains(t, h.Must(1, "import", hosts), "--fabric")
+	testenv.Contains(t, h.Must(1, "import", hosts), "--fabric")
 	contract := saveAs(t, h, "contract.yaml", "kind: contract\nmode: lossless\nroce: {dscp: 106, priority: 3}\n")
-	contains(t, h.Must(1, "import", contract, hosts, "--fabric", "pod1"), "ToS byte")
+	testenv.Contains(t, h.Must(1, "import", contract, hosts, "--fabric", "pod1"), "ToS byte")
 	h.Must(1, "export", "pod1")
 	saveAs(t, h, "contract.yaml", "kind: contract\nmode: lossless\nroce: {dscp: AF31, priority: 3}\necn: {min: 150 kB, max: 3 MB}\n")
-	contains(t, h.Must(0, "import", contract, hosts, cables, "--fabric", "pod1", "--map", "spine=cumulus"), "devices +3", "links +1", "contract pod1: created")
+	testenv.Contains(t, h.Must(0, "import", contract, hosts, cables, "--fabric", "pod1", "--map", "spine=cumulus"), "devices +3", "links +1", "contract pod1: created")
 
 	one := saveAs(t, h, "one.csv", "Name,OS\nleaf1,nxos\n")
-	contains(t, h.Must(0, "import", one, "--fabric", "pod1"), "unchanged")
-	contains(t, h.Must(0, "import", one, cables, "--fabric", "pod1", "--prune"), "unchanged", "nothing was pruned")
-	contains(t, h.Must(0, "import", one, "--fabric", "pod1", "--prune"), "devices +0 ~0 -2, links +0 ~0 -1")
+	testenv.Contains(t, h.Must(0, "import", one, "--fabric", "pod1"), "unchanged")
+	testenv.Contains(t, h.Must(0, "import", one, cables, "--fabric", "pod1", "--prune"), "unchanged", "nothing was pruned")
+	testenv.Contains(t, h.Must(0, "import", one, "--fabric", "pod1", "--prune"), "devices +0 ~0 -2, links +0 ~0 -1")
 
 	netbox := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
@@ -140,13 +141,13 @@ func TestImportOfInventories(t *testing.T) {
 		}
 	}))
 	defer netbox.Close()
-	contains(t, h.Must(1, "import", "--netbox", netbox.URL, "--fabric", "pod1"), "the token is missing")
+	testenv.Contains(t, h.Must(1, "import", "--netbox", netbox.URL, "--fabric", "pod1"), "the token is missing")
 	request := service.ImportRequest{Fabric: "pod1", NetBox: &service.NetBox{URL: netbox.URL, Token: "hunter2"}}
 	if _, err := client.Post[service.ImportResult](t.Context(), h.Client(), "/imports", request); err != nil {
 		t.Fatal(err)
 	}
 	exported := h.Must(0, "export", "pod1")
-	if contains(t, exported, "name: leaf9, platform: eos", "dscp: AF31"); strings.Contains(exported+out.String()+h.Must(0, "events"), "hunter2") {
+	if testenv.Contains(t, exported, "name: leaf9, platform: eos", "dscp: AF31"); strings.Contains(exported+out.String()+h.Must(0, "events"), "hunter2") {
 		t.Error("a password was kept")
 	}
 }
@@ -189,15 +190,15 @@ devices:
 	if len(checkup.Devices) != 7 || checkup.Failed != 6 {
 		t.Errorf("%d of %d failed", checkup.Failed, len(checkup.Devices))
 	}
-	contains(t, h.Must(2, "doctor", "pod1", "--select", "port,feature"), "port fails", "management api http-commands", "set system services netconf ssh")
-	contains(t, h.Must(3, "discover", "pod1", "--select", "fine,port"), "unread: port: ")
+	testenv.Contains(t, h.Must(2, "doctor", "pod1", "--select", "port,feature"), "port fails", "management api http-commands", "set system services netconf ssh")
+	testenv.Contains(t, h.Must(3, "discover", "pod1", "--select", "fine,port"), "unread: port: ")
 }
 
 func TestReplaceADevice(t *testing.T) {
 	t.Parallel()
 	shape := lab.Config{Spines: 1, Leaves: 2, Hosts: lab.None, Platforms: []string{"cumulus"}, State: sim.Compliant, Idle: true}
 	h := harness.Start(t, shape)
-	contains(t, h.Must(1, "device", "replace", "spine1", "--yes"), "no snapshot of the old spine1")
+	testenv.Contains(t, h.Must(1, "device", "replace", "spine1", "--yes"), "no snapshot of the old spine1")
 	good := harness.JSON[struct{ ID string }](h, 0, "snapshot", "take", "lab", "spine1")
 	h.Inject(lab.Fault{Device: "spine1", Kind: lab.Kind(sim.EditPFCOff)})
 	h.Must(0, "snapshot", "take", "lab", "spine1")
@@ -211,15 +212,15 @@ func TestReplaceADevice(t *testing.T) {
 		t.Fatal(err)
 	}
 	h.Edit("fabric.yaml", links[0].A.String(), links[0].A.Device+":swp60")
-	contains(t, h.Must(1, "device", "replace", "lab", "spine1"), "not confirmed")
-	contains(t, h.Must(2, "doctor", "lab"), "identity fails")
+	testenv.Contains(t, h.Must(1, "device", "replace", "lab", "spine1"), "not confirmed")
+	testenv.Contains(t, h.Must(2, "doctor", "lab"), "identity fails")
 
 	text := h.Must(2, "device", "replace", "spine1", "--yes")
-	contains(t, text, "snapshot "+good.ID, "should lead to "+links[0].A.Device+":swp60, and leads to "+links[0].A.String())
+	testenv.Contains(t, text, "snapshot "+good.ID, "should lead to "+links[0].A.Device+":swp60, and leads to "+links[0].A.String())
 	again := harness.JSON[service.Replacement](h, 2, "device", "replace", "lab", "spine1")
 	if again.Snapshot.ID != good.ID || again.Old != again.New || again.Old.Release == "" || len(again.Cabling) != 1 {
 		t.Errorf("the second time: %+v", again)
 	}
 	h.Must(0, "apply", "lab", "--plan", again.Plan.ID, "--yes", "--allow", "flap", "--soak", "0s", "--no-gates")
-	contains(t, h.Must(0, "plan", "lab", "--select", "spine1"), "No changes")
+	testenv.Contains(t, h.Must(0, "plan", "lab", "--select", "spine1"), "No changes")
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/lossless-fabric/lossless/internal/harness"
 	"github.com/lossless-fabric/lossless/internal/lab"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 func TestOneContractOnEveryPlatform(t *testing.T) {
@@ -15,9 +16,9 @@ func TestOneContractOnEveryPlatform(t *testing.T) {
 	}
 	h := harness.Start(t, config)
 	was := h.Dumps()
-	contains(t, h.Must(1, "apply", "lab", "--yes", "--allow", "flap"), "--allow reboot")
+	testenv.Contains(t, h.Must(1, "apply", "lab", "--yes", "--allow", "flap"), "--allow reboot")
 	h.Must(0, "apply", "lab", "--yes", "--allow", "reboot", "--soak", "0s")
-	contains(t, h.Must(0, "audit", "lab"), "10 of 10 devices compliant", "6 of 6 NIC pairs protected")
+	testenv.Contains(t, h.Must(0, "audit", "lab"), "10 of 10 devices compliant", "6 of 6 NIC pairs protected")
 	if v := h.Verdict(); v.Unprotected != 0 {
 		t.Errorf("the lab's verdict is %+v", v)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/lab"
 	"github.com/lossless-fabric/lossless/internal/lab/sim"
 	"github.com/lossless-fabric/lossless/internal/server"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 // rest calls the API as curl would. headers are names and values in turn.
@@ -55,15 +56,15 @@ func TestTheMainJobOverREST(t *testing.T) {
 		return text
 	}
 	call(401, "GET /fabrics", "", "Authorization", "Bearer wrong")
-	contains(t, call(200, "GET /openapi.json", "", "Authorization", ""), "/api/v1/rollouts")
+	testenv.Contains(t, call(200, "GET /openapi.json", "", "Authorization", ""), "/api/v1/rollouts")
 
 	files, _ := json.Marshal(map[string]any{"files": []map[string]string{
 		{"name": "good.yaml", "text": docs.Credentials + "---\n" + docs.Fabric},
 		{"name": "bad.yaml", "text": strings.Replace(docs.Contract, "priority: 3", "priority: 11", 1)},
 	}})
 	problem, header := rest(t, h, 422, "POST /imports", string(files))
-	contains(t, problem+header.Get("Content-Type"), `"location":"bad.yaml:4"`, "11", "0 to 7", "application/problem+json")
-	contains(t, call(200, "GET /fabrics", "")+call(200, "GET /credentials", ""), `{"items":[]}`+"\n"+`{"items":[]}`)
+	testenv.Contains(t, problem+header.Get("Content-Type"), `"location":"bad.yaml:4"`, "11", "0 to 7", "application/problem+json")
+	testenv.Contains(t, call(200, "GET /fabrics", "")+call(200, "GET /credentials", ""), `{"items":[]}`+"\n"+`{"items":[]}`)
 	if echoed := call(422, "POST /imports", `{"files": "password: hunter2"}`); strings.Contains(echoed, "hunter2") {
 		t.Errorf("a refused request is echoed: %s", echoed)
 	}
@@ -71,40 +72,40 @@ func TestTheMainJobOverREST(t *testing.T) {
 	call(200, "PUT /credentials/lab", docs.Credentials)
 	call(200, "PUT /fabrics/lab", regexp.MustCompile(`  pins: .*\n`).ReplaceAllString(docs.Fabric, ""))
 	call(200, "PUT /fabrics/lab/contract", docs.Contract)
-	contains(t, h.Must(3, "plan", "lab"), "lossless device trust")
+	testenv.Contains(t, h.Must(3, "plan", "lab"), "lossless device trust")
 	h.Stdin = "yes\n"
-	contains(t, h.Must(0, "device", "trust", "lab"), "SHA256:", "2 devices")
+	testenv.Contains(t, h.Must(0, "device", "trust", "lab"), "SHA256:", "2 devices")
 
 	document, header := rest(t, h, 200, "GET /fabrics/lab", "")
-	contains(t, call(200, "PUT /fabrics/lab", document, "If-Match", header.Get("ETag")), "unchanged")
+	testenv.Contains(t, call(200, "PUT /fabrics/lab", document, "If-Match", header.Get("ETag")), "unchanged")
 	call(412, "PUT /fabrics/lab", document, "If-Match", `"1"`)
-	contains(t, call(200, "GET /fabrics/lab/devices?limit=1", ""), "leaf1", `"next":"1"`)
-	contains(t, call(404, "GET /fabrics/lab/devices/leaf9", ""), "leaf9")
+	testenv.Contains(t, call(200, "GET /fabrics/lab/devices?limit=1", ""), "leaf1", `"next":"1"`)
+	testenv.Contains(t, call(404, "GET /fabrics/lab/devices/leaf9", ""), "leaf9")
 
 	h.Inject(lab.Fault{Device: "spine1", Kind: lab.Kind(sim.EditPFCOff), Save: true})
 	h.Inject(lab.Fault{Device: "spine1", Kind: lab.Kind(sim.EditUnrelated)})
 	_, header = rest(t, h, 202, "POST /fabrics/lab/plans", "", "Idempotency-Key", "a")
 	plan := header.Get("Location")
 	id := plan[strings.LastIndex(plan, "/")+1:]
-	contains(t, call(202, "POST /fabrics/lab/plans", "", "Idempotency-Key", "a"), id)
-	contains(t, call(200, "GET "+plan+"/progress", ""), "data: ", `"state":"ready"`)
-	contains(t, call(200, "GET "+plan, ""), "priority-flow-control mode on")
-	contains(t, h.Must(2, "plan", "lab", "--plan", id), "spine1: the running configuration has unsaved edits")
+	testenv.Contains(t, call(202, "POST /fabrics/lab/plans", "", "Idempotency-Key", "a"), id)
+	testenv.Contains(t, call(200, "GET "+plan+"/progress", ""), "data: ", `"state":"ready"`)
+	testenv.Contains(t, call(200, "GET "+plan, ""), "priority-flow-control mode on")
+	testenv.Contains(t, h.Must(2, "plan", "lab", "--plan", id), "spine1: the running configuration has unsaved edits")
 
 	_, header = rest(t, h, 202, "POST /rollouts", `{"plan": "`+id+`", "allow": "flap", "no_gates": true}`)
 	rollout := header.Get("Location")
-	contains(t, call(200, "GET "+rollout+"/progress", ""), `"state":"succeeded"`)
+	testenv.Contains(t, call(200, "GET "+rollout+"/progress", ""), `"state":"succeeded"`)
 	pushed := regexp.MustCompile(`"before":"(\w+)","after":"(\w+)"`).FindStringSubmatch(call(200, "GET "+rollout+"/pushes", ""))
-	contains(t, call(200, "GET /snapshots/"+pushed[1]+"/diff/"+pushed[2], ""), `\n-  priority-flow-control mode off\n+  priority-flow-control mode on`)
-	contains(t, call(409, "POST "+rollout+"/pause", ""), "succeeded")
+	testenv.Contains(t, call(200, "GET /snapshots/"+pushed[1]+"/diff/"+pushed[2], ""), `\n-  priority-flow-control mode off\n+  priority-flow-control mode on`)
+	testenv.Contains(t, call(409, "POST "+rollout+"/pause", ""), "succeeded")
 	call(200, "POST "+rollout+"/rollback", "")
-	contains(t, call(200, "GET "+rollout+"/progress", ""), `"state":"rolled-back"`)
-	contains(t, h.Dumps()["spine1 saved"], "priority-flow-control mode off")
+	testenv.Contains(t, call(200, "GET "+rollout+"/progress", ""), `"state":"rolled-back"`)
+	testenv.Contains(t, h.Dumps()["spine1 saved"], "priority-flow-control mode off")
 
 	call(200, "PUT /fabrics/lab/contract", docs.Contract+"dcbx: advertise\n")
-	contains(t, call(409, "POST /rollouts", `{"plan": "`+id+`", "allow": "flap"}`), "plan again")
-	contains(t, call(200, "GET /fabrics/lab/contracts/1/diff/2", ""), `+dcbx: advertise`)
-	contains(t, call(409, "DELETE /credentials/lab", ""), "fabric lab uses")
+	testenv.Contains(t, call(409, "POST /rollouts", `{"plan": "`+id+`", "allow": "flap"}`), "plan again")
+	testenv.Contains(t, call(200, "GET /fabrics/lab/contracts/1/diff/2", ""), `+dcbx: advertise`)
+	testenv.Contains(t, call(409, "DELETE /credentials/lab", ""), "fabric lab uses")
 
 	password := regexp.MustCompile(`password: "(\w+)"`).FindStringSubmatch(docs.Credentials)[1]
 	stored, _ := os.ReadFile(h.Path("lossless.db"))

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -11,16 +10,8 @@ import (
 	"github.com/lossless-fabric/lossless/internal/server"
 	"github.com/lossless-fabric/lossless/internal/store"
 	"github.com/lossless-fabric/lossless/internal/store/storetest"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
-
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("no %q in:\n%s", part, text)
-		}
-	}
-}
 
 func sameDumps(t *testing.T, h *harness.Harness, want map[string]string) {
 	t.Helper()
@@ -38,24 +29,24 @@ func TestFactoryToCleanAndBack(t *testing.T) {
 			t.Fatal("a factory lab is protected")
 		}
 		h.Must(2, "audit", "lab", "--sample", "0s")
-		contains(t, h.Must(1, "apply", "lab", "--yes"), "consent with --allow")
-		contains(t, h.Must(1, "apply", "lab", "--allow", "flap"), "not confirmed")
+		testenv.Contains(t, h.Must(1, "apply", "lab", "--yes"), "consent with --allow")
+		testenv.Contains(t, h.Must(1, "apply", "lab", "--allow", "flap"), "not confirmed")
 		sameDumps(t, h, was)
 
-		contains(t, h.Must(0, "apply", "lab", "--yes", "--allow", "flap", "--soak", "0s"), "gate: pass", "succeeded")
+		testenv.Contains(t, h.Must(0, "apply", "lab", "--yes", "--allow", "flap", "--soak", "0s"), "gate: pass", "succeeded")
 		if v := h.Verdict(); v.Unprotected != 0 {
 			t.Errorf("after the rollout: %+v", v)
 		}
-		contains(t, h.Must(0, "plan", "lab"), "No changes")
+		testenv.Contains(t, h.Must(0, "plan", "lab"), "No changes")
 		h.Must(0, "audit", "lab")
 
 		rollouts := harness.JSON[[]store.Rollout](h, 0, "rollout", "list")
 		if len(rollouts) != 1 || rollouts[0].State != store.Succeeded {
 			t.Fatalf("rollouts: %+v", rollouts)
 		}
-		contains(t, h.Must(0, "rollout", "show", "--device", "spine1"), "> ", "+  priority-flow-control mode on")
+		testenv.Contains(t, h.Must(0, "rollout", "show", "--device", "spine1"), "> ", "+  priority-flow-control mode on")
 		h.Restart()
-		contains(t, h.Must(0, "rollout", "rollback", rollouts[0].ID, "--yes"), "every device is back as it was")
+		testenv.Contains(t, h.Must(0, "rollout", "rollback", rollouts[0].ID, "--yes"), "every device is back as it was")
 		sameDumps(t, h, was)
 	})
 }

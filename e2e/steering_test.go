@@ -20,6 +20,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/server"
 	"github.com/lossless-fabric/lossless/internal/service"
 	"github.com/lossless-fabric/lossless/internal/store"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 // steering is a compliant EOS lab under a contract with other ECN thresholds, which every switch needs.
@@ -84,33 +85,33 @@ func (s *steering) says(text string) {
 func TestSteeringARollout(t *testing.T) {
 	t.Parallel()
 	s := startSteering(t, server.Config{}, lab.Config{Spines: 1, Leaves: 4, Hosts: lab.None})
-	contains(t, s.apply(2, "--waves", "1", "--promote", "manual", "--reason", "ticket 42"), "wave 1 is done: promote")
+	testenv.Contains(t, s.apply(2, "--waves", "1", "--promote", "manual", "--reason", "ticket 42"), "wave 1 is done: promote")
 	s.changed("leaf1,spine1")
-	contains(t, s.apply(1), "a fabric has one at a time")
+	testenv.Contains(t, s.apply(1), "a fabric has one at a time")
 
 	s.Inject(lab.Fault{Device: "leaf2", Kind: lab.Kind(sim.Refuse)})
-	contains(t, s.Must(1, "rollout", "promote"), "leaf2 is reverted", sim.RefusalWords)
+	testenv.Contains(t, s.Must(1, "rollout", "promote"), "leaf2 is reverted", sim.RefusalWords)
 	s.changed("leaf1,spine1")
-	contains(t, s.Must(1, "rollout", "retry", "--device", "leaf1"), "only a device whose push failed")
+	testenv.Contains(t, s.Must(1, "rollout", "retry", "--device", "leaf1"), "only a device whose push failed")
 	s.Must(2, "rollout", "retry")
 	s.Must(2, "rollout", "promote")
 	s.changed("leaf[1-2],spine1")
 
-	contains(t, s.Must(1, "rollout", "skip", "--device", "leaf3"), "give a reason")
+	testenv.Contains(t, s.Must(1, "rollout", "skip", "--device", "leaf3"), "give a reason")
 	s.Must(0, "rollout", "skip", "--device", "leaf3", "--reason", "its fan is failing")
 	s.Inject(lab.Fault{Device: "leaf4", Kind: lab.Kind(sim.EditWatchdogOff), Save: true})
 	s.was["leaf4"], s.was["leaf4 saved"] = s.Dumps()["leaf4"], s.Dumps()["leaf4 saved"]
-	contains(t, s.Must(1, "rollout", "promote"), "leaf4 is stale", "edited since the plan was made")
+	testenv.Contains(t, s.Must(1, "rollout", "promote"), "leaf4 is stale", "edited since the plan was made")
 	s.changed("leaf[1-2],spine1")
 	if n := s.Lab.Box("leaf3").Stats().Writes + s.Lab.Box("leaf4").Stats().Writes; n > 0 {
 		t.Errorf("the skipped and the stale device got %d writes", n)
 	}
 
-	contains(t, s.Must(0, "rollout", "rollback", "--wave", "1", "--yes"), "other waves keep the change on 1 device")
+	testenv.Contains(t, s.Must(0, "rollout", "rollback", "--wave", "1", "--yes"), "other waves keep the change on 1 device")
 	s.changed("leaf2")
-	contains(t, s.Must(0, "rollout", "record"), "ticket 42", "its fan is failing", "taking back wave 1", sim.RefusalWords)
+	testenv.Contains(t, s.Must(0, "rollout", "record"), "ticket 42", "its fan is failing", "taking back wave 1", sim.RefusalWords)
 	s.Must(0, "rollout", "abort")
-	contains(t, s.Must(1, "rollout", "resume"), "it is aborted")
+	testenv.Contains(t, s.Must(1, "rollout", "resume"), "it is aborted")
 
 	snapshots := harness.JSON[[]store.Snapshot](s.Harness, 0, "snapshot", "list", "lab", "leaf2")
 	s.Must(0, "apply", "lab", "--yes", "--no-gates", "--restore", snapshots[len(snapshots)-1].ID)
@@ -160,10 +161,10 @@ func TestApprovalWindowsAndFreezes(t *testing.T) {
 
 	approve()
 	s.says("waits until " + opens.Format("Mon 2 Jan 15:04") + ":00 JST")
-	contains(t, s.Must(0, "rollout", "pause"), "paused by admin")
+	testenv.Contains(t, s.Must(0, "rollout", "pause"), "paused by admin")
 	s.Must(0, "rollout", "resume", "--detach")
 	s.says("waits until")
-	contains(t, s.Must(0, "rollout", "abort"), "aborted by admin")
+	testenv.Contains(t, s.Must(0, "rollout", "abort"), "aborted by admin")
 	s.changed("")
 
 	s.Must(0, "freeze", "add", "lab", "--reason", "quarter end")
@@ -171,7 +172,7 @@ func TestApprovalWindowsAndFreezes(t *testing.T) {
 	approve()
 	s.Must(0, "rollout", "show", "--follow")
 	s.changed("leaf[1-2],spine1")
-	contains(t, s.Must(0, "events", "lab"), "the fabric is melting")
+	testenv.Contains(t, s.Must(0, "events", "lab"), "the fabric is melting")
 	s.Must(0, "rollout", "rollback", "--yes") // outside the window, and frozen
 	s.changed("")
 
@@ -197,7 +198,7 @@ func TestWhatIsDownCountsAsOutForwardsAndBack(t *testing.T) {
 	s.needFlaps()
 	cut := lab.Fault{Device: "spine2", Kind: lab.LinkDown}
 	s.Inject(cut)
-	contains(t, s.apply(2, "--select", "spine1"), "it would take out every uplink of leaf1")
+	testenv.Contains(t, s.apply(2, "--select", "spine1"), "it would take out every uplink of leaf1")
 	s.changed("")
 	s.Inject(lab.Fault{Device: "spine2", Kind: lab.Clear})
 	s.Edit("fabric.yaml", "recover: 0s", "recover: 1m")
@@ -215,9 +216,9 @@ func TestWhatIsDownCountsAsOutForwardsAndBack(t *testing.T) {
 func TestAnMTUChangeUnderOSPFNeedsAnOutageWindow(t *testing.T) {
 	t.Parallel()
 	h := harness.Start(t, lab.Config{Spines: 1, Leaves: 1, Hosts: lab.None, OSPF: true, Platforms: []string{"eos"}, Unwatched: true})
-	contains(t, h.Must(1, "plan", "lab"), "stays down until both ends match", "--outage-window")
-	contains(t, h.Must(1, "apply", "lab", "--yes", "--allow", "flap"), "--outage-window")
-	contains(t, h.Must(2, "plan", "lab", "--outage-window"), "stays down until both ends match")
+	testenv.Contains(t, h.Must(1, "plan", "lab"), "stays down until both ends match", "--outage-window")
+	testenv.Contains(t, h.Must(1, "apply", "lab", "--yes", "--allow", "flap"), "--outage-window")
+	testenv.Contains(t, h.Must(2, "plan", "lab", "--outage-window"), "stays down until both ends match")
 }
 
 func TestARefusedCredentialIsStoppedBeforeItLocksTheAccount(t *testing.T) {
@@ -230,9 +231,9 @@ func TestARefusedCredentialIsStoppedBeforeItLocksTheAccount(t *testing.T) {
 		return n
 	}
 	h.Edit("credentials.yaml", `password: "`, `password: "old-`)
-	contains(t, h.Must(3, "plan", "lab"), "credential lab is stopped")
+	testenv.Contains(t, h.Must(3, "plan", "lab"), "credential lab is stopped")
 	h.Restart()
-	contains(t, h.Must(3, "plan", "lab"), "credential resume lab")
+	testenv.Contains(t, h.Must(3, "plan", "lab"), "credential resume lab")
 	if n := refusals(); n != 3 {
 		t.Errorf("%d logins were refused, want 3", n)
 	}

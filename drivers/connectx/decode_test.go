@@ -6,27 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
 	"github.com/lossless-fabric/lossless/drivers/internal/conformance"
 	"github.com/lossless-fabric/lossless/internal/device"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateComparable(netip.Addr{}, netip.Prefix{})); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
-}
 
 func refused(t *testing.T, err error, words string) {
 	t.Helper()
@@ -40,14 +24,14 @@ func pasted(text string) device.File { return device.File{Name: "paste.txt", Dat
 func parse(t *testing.T, files ...device.File) qos.State {
 	t.Helper()
 	c, err := Spec().Decode(files)
-	must(t, err)
+	testenv.OK(t, err)
 	for _, f := range files {
 		if detect(f) == 0 {
 			t.Errorf("%s is not detected", f.Name)
 		}
 	}
 	s, err := Spec().Parse(c)
-	must(t, err)
+	testenv.OK(t, err)
 	return s
 }
 
@@ -92,18 +76,18 @@ tc: 7 ratelimit: unlimited, tsa: strict
 func TestMlnxQoSForms(t *testing.T) {
 	s := parse(t, pasted(awkwardStatus))
 	port := onlyPort(t, s)
-	equal(t, port.Name, "rail0")
-	equal(t, s.Host.LLDPad, qos.Some(true))
-	equal(t, port.Treatment, qos.Treatment{Trust: qos.TrustDSCP, SendsPause: 8, ObeysPause: 8, Cable: qos.Some(30), DCBX: qos.DCBX{Willing: true, Offered: 8}})
-	equal(t, port.ByDSCP(8).DSCP.String(), "8-9,24-31")
-	equal(t, port.ByDSCP(26).Queue, 5)
-	equal(t, port.Share(port.ByDSCP(26)), qos.Some(75))
-	equal(t, port.ByDSCP(46).Priority, qos.Some(0))
-	equal(t, len(s.Faults), 1)
-	equal(t, s.Faults[0].Rule, qos.RuleNodropChain)
+	testenv.Equal(t, port.Name, "rail0")
+	testenv.Equal(t, s.Host.LLDPad, qos.Some(true))
+	testenv.Equal(t, port.Treatment, qos.Treatment{Trust: qos.TrustDSCP, SendsPause: 8, ObeysPause: 8, Cable: qos.Some(30), DCBX: qos.DCBX{Willing: true, Offered: 8}})
+	testenv.Equal(t, port.ByDSCP(8).DSCP.String(), "8-9,24-31")
+	testenv.Equal(t, port.ByDSCP(26).Queue, 5)
+	testenv.Equal(t, port.Share(port.ByDSCP(26)), qos.Some(75))
+	testenv.Equal(t, port.ByDSCP(46).Priority, qos.Some(0))
+	testenv.Equal(t, len(s.Faults), 1)
+	testenv.Equal(t, s.Faults[0].Rule, qos.RuleNodropChain)
 
 	two := parse(t, pasted(awkwardStatus+strings.NewReplacer("rail0", "rail1", "Cable len: 30", "Cable len: 9").Replace(awkwardStatus)))
-	equal(t, []qos.Opt[int]{two.Port("rail0").Cable, two.Port("rail1").Cable}, []qos.Opt[int]{qos.Some(30), qos.Some(9)})
+	testenv.Equal(t, []qos.Opt[int]{two.Port("rail0").Cable, two.Port("rail1").Cable}, []qos.Opt[int]{qos.Some(30), qos.Some(9)})
 }
 
 const dcbText = `# dcb pfc show dev eth2
@@ -139,11 +123,11 @@ const dcbJSONText = `# dcb -j pfc show dev eth2
 
 func TestDCBTextAndJSONAgree(t *testing.T) {
 	s := parse(t, pasted(dcbText))
-	equal(t, parse(t, pasted(dcbJSONText)), s)
+	testenv.Equal(t, parse(t, pasted(dcbJSONText)), s)
 	in, _ := conformance.Reference(device.Host, []string{"eth2"})
-	equal(t, len(qos.Unmet(&s, in)), 0)
-	equal(t, s.Port("eth2").ByDSCP(26).Weight, qos.Some(70))
-	equal(t, s.Port("eth2").Cable, qos.Some(12))
+	testenv.Equal(t, len(qos.Unmet(&s, in)), 0)
+	testenv.Equal(t, s.Port("eth2").ByDSCP(26).Weight, qos.Some(70))
+	testenv.Equal(t, s.Port("eth2").Cable, qos.Some(12))
 }
 
 func TestPartOfTheOutputLeavesTheRestUnknown(t *testing.T) {
@@ -154,7 +138,7 @@ func TestPartOfTheOutputLeavesTheRestUnknown(t *testing.T) {
 		t.Errorf("got %v, want only the missing CNP entry", gaps)
 	}
 	cut, _, _ := strings.Cut(awkwardStatus, "tc: 5")
-	equal(t, onlyPort(t, parse(t, pasted(cut))).NIC.Unread, []qos.Topic{qos.TopicQueue})
+	testenv.Equal(t, onlyPort(t, parse(t, pasted(cut))).NIC.Unread, []qos.Topic{qos.TopicQueue})
 }
 
 func TestDamagedInput(t *testing.T) {
@@ -180,8 +164,8 @@ mlx5_9	1	1	fe80:0000:0000:0000:0000:00ff:fe00:0001			v2
 mlx5_9	1	7	0000:0000:0000:0000:0000:ffff:c000:0205	192.0.2.5  	v2	net1
 mlx5_9	1	9	0000:0000:0000:0000:0000:ffff:c000:0285	192.0.2.133  	v1	net1.20
 `)))
-	equal(t, port.Name, "net1")
-	equal(t, port.NIC.GIDs, []qos.GID{
+	testenv.Equal(t, port.Name, "net1")
+	testenv.Equal(t, port.NIC.GIDs, []qos.GID{
 		{Index: 1, Version: 2, Addr: netip.MustParseAddr("fe80::ff:fe00:1")},
 		{Index: 7, Version: 2, Addr: netip.MustParseAddr("192.0.2.5"), Netdev: "net1"},
 		{Index: 9, Version: 1, Addr: netip.MustParseAddr("192.0.2.133"), Netdev: "net1.20"},
@@ -190,8 +174,8 @@ mlx5_9	1	9	0000:0000:0000:0000:0000:ffff:c000:0285	192.0.2.133  	v1	net1.20
 
 func TestNCCLConf(t *testing.T) {
 	s := parse(t, device.File{Name: "etc/nccl.conf", Data: []byte("#NCCL_IB_TC=1\nexport NCCL_IB_TIMEOUT=22\nNCCL_IB_TC=96\nNCCL_IB_TC=106\nNCCL_IB_HCA==mlx5_1\nNCCL_NET_API_KEY=hush\n")})
-	equal(t, s.Host.NCCL, map[qos.EnvName]string{"NCCL_IB_TC": "96", "NCCL_IB_HCA": "=mlx5_1"})
-	equal(t, len(s.Assumed), 1)
+	testenv.Equal(t, s.Host.NCCL, map[qos.EnvName]string{"NCCL_IB_TC": "96", "NCCL_IB_HCA": "=mlx5_1"})
+	testenv.Equal(t, len(s.Assumed), 1)
 }
 
 func TestNCCLVariablesOfAJob(t *testing.T) {
@@ -205,8 +189,8 @@ func TestNCCLVariablesOfAJob(t *testing.T) {
 		"env:\n  - name: NCCL_IB_TC\n    value: \"106\"\n  - name: NCCL_IB_HCA\n    value: =mlx5_1\n  - name: OTHER\n    value: x\n",
 	} {
 		s := parse(t, pasted(text))
-		equal(t, s.Host.Job.Env, want)
-		equal(t, s.Host.NCCL == nil && detect(pasted(text)) > 0, true)
+		testenv.Equal(t, s.Host.Job.Env, want)
+		testenv.Equal(t, s.Host.NCCL == nil && detect(pasted(text)) > 0, true)
 	}
 }
 
@@ -231,13 +215,13 @@ $ ip link
 	for _, link := range []string{"", "mlx5_2 port 1 ==> rail0 (Up)\n"} {
 		port := onlyPort(t, parse(t, pasted(awkwardStatus+values+link)))
 		n := port.NIC
-		equal(t, []qos.Opt[int]{n.CMToS, n.CMVersion, n.ForcedToS, n.CNPDSCP, n.CNPPriority, port.MTU},
+		testenv.Equal(t, []qos.Opt[int]{n.CMToS, n.CMVersion, n.ForcedToS, n.CNPDSCP, n.CNPPriority, port.MTU},
 			[]qos.Opt[int]{qos.Some(41), qos.Some(1), qos.Some(160), qos.Some(4), {}, qos.Some(1500)})
-		equal(t, []qos.Opt[qos.PrioSet]{n.NP, n.RP}, []qos.Opt[qos.PrioSet]{qos.Some(qos.PrioSet(0)), {}})
+		testenv.Equal(t, []qos.Opt[qos.PrioSet]{n.NP, n.RP}, []qos.Opt[qos.PrioSet]{qos.Some(qos.PrioSet(0)), {}})
 	}
 	other := parse(t, pasted(awkwardStatus+values+"mlx5_0 port 1 ==> rail0 (Up)\n"))
-	equal(t, onlyPort(t, other).NIC.CMToS.Set, false)
-	equal(t, strings.Contains(strings.Join(other.Assumed, "\n"), "the marking of mlx5_2 is not judged"), true)
+	testenv.Equal(t, onlyPort(t, other).NIC.CMToS.Set, false)
+	testenv.Equal(t, strings.Contains(strings.Join(other.Assumed, "\n"), "the marking of mlx5_2 is not judged"), true)
 }
 
 const jobLog = `a:1:1 [0] NCCL INFO Bootstrap : Using eth0:192.0.2.1<0>
@@ -252,17 +236,17 @@ a:1:2 [0] p2p.cc:1 NCCL WARN NET/IB: Got completion from peer 192.0.2.2<1> with 
 
 func TestNCCLLog(t *testing.T) {
 	s := parse(t, pasted(jobLog))
-	equal(t, *s.Host.Job, qos.Job{
+	testenv.Equal(t, *s.Host.Job, qos.Job{
 		RDMA: qos.Some(true), GPUDirect: qos.Some(true), Devices: []string{"mlx5_0", "mlx5_3"}, Timeouts: 2,
 		Env: map[qos.EnvName]string{"NCCL_IB_TC": "106", "NCCL_IB_GID_INDEX": "3"},
 	})
-	equal(t, s.Host.NCCL == nil, true)
-	equal(t, parse(t, pasted(jobLog+"a:1:1 [0] NCCL INFO Channel 01/0 : 0[0] -> 8[0] [send] via NET/IB/1\n")).Host.Job.GPUDirect, qos.Some(false))
-	equal(t, parse(t, pasted("b:1:1 [0] NCCL INFO Using network Socket\n"+jobLog)).Host.Job.RDMA, qos.Some(false))
+	testenv.Equal(t, s.Host.NCCL == nil, true)
+	testenv.Equal(t, parse(t, pasted(jobLog+"a:1:1 [0] NCCL INFO Channel 01/0 : 0[0] -> 8[0] [send] via NET/IB/1\n")).Host.Job.GPUDirect, qos.Some(false))
+	testenv.Equal(t, parse(t, pasted("b:1:1 [0] NCCL INFO Using network Socket\n"+jobLog)).Host.Job.RDMA, qos.Some(false))
 }
 
 func TestPerftestLatencyAndJSON(t *testing.T) {
-	equal(t, parse(t, pasted(`                    RDMA_Write Latency Test
+	testenv.Equal(t, parse(t, pasted(`                    RDMA_Write Latency Test
  #bytes #iterations    t_min[usec]    t_max[usec]  t_typical[usec]    t_avg[usec]    t_stdev[usec]   99% percentile[usec]   99.9% percentile[usec]
 Conflicting CPU frequency values detected: 1200.0 != 3000.0. CPU Frequency is not max.
  2       1000          1.70           4.20         1.81     	       1.83        	0.05   		1.99    		4.20
@@ -288,12 +272,12 @@ kind: NetworkAttachmentDefinition
 spec:
   config: '{"plugins": [{"type": "sriov"}, {"type": "rdma", "rdmaQoS": {"tos": 104, "tc": 106}}]}'
 `))
-	equal(t, s.Host.Markings, []qos.Marking{{Source: "NIC operator tos", ToS: 96}, {Source: forcedByCNI, ToS: 106, Forced: true}, {Source: "rdma-cni tos", ToS: 104}})
-	equal(t, onlyPort(t, s).NIC.CNPDSCP, qos.Some(4))
+	testenv.Equal(t, s.Host.Markings, []qos.Marking{{Source: "NIC operator tos", ToS: 96}, {Source: forcedByCNI, ToS: 106, Forced: true}, {Source: "rdma-cni tos", ToS: 104}})
+	testenv.Equal(t, onlyPort(t, s).NIC.CNPDSCP, qos.Some(4))
 
 	nested := parse(t, pasted(`{"type": "rdma", "args": {"cni": {"rdmaQoS": {"tos": 96}}}}`))
-	equal(t, len(nested.Host.Markings), 0)
-	equal(t, nested.Faults[0].Rule, qos.RuleHostMarking)
+	testenv.Equal(t, len(nested.Host.Markings), 0)
+	testenv.Equal(t, nested.Faults[0].Rule, qos.RuleHostMarking)
 }
 
 func TestAlgorithmRegister(t *testing.T) {
@@ -308,13 +292,13 @@ func TestAlgorithmRegister(t *testing.T) {
 				row("%d %d text[%d] | 0x%02x%02x%02x%02x", command, index, i/4, w[order[0]], w[order[1]], w[order[2]], w[order[3]])
 			}
 		}
-		equal(t, registers.runsZTR("pci").Set, false)
+		testenv.Equal(t, registers.runsZTR("pci").Set, false)
 		row("3 0 value | 0x00000000")
-		equal(t, registers.runsZTR("pci"), qos.Some(false))
+		testenv.Equal(t, registers.runsZTR("pci"), qos.Some(false))
 		row("3 0 value | 0x00000001")
-		equal(t, registers.runsZTR("pci").Set, false)
+		testenv.Equal(t, registers.runsZTR("pci").Set, false)
 		text(ppccName, 0, "ztr_rtt_cc,an algorithm")
-		equal(t, registers.runsZTR("pci"), qos.Some(true))
+		testenv.Equal(t, registers.runsZTR("pci"), qos.Some(true))
 
 		text(ppccCounterName, 0, "ZTR_CC_RTT_TIMEOUT_COUNTER,lost")
 		text(ppccCounterName, 1, "ZTR_CC_NUM_RTT,seen")
@@ -322,7 +306,7 @@ func TestAlgorithmRegister(t *testing.T) {
 		row("12 0 text[1] | 0x00000100")
 		var status qos.PortStatus
 		registers.addCounters("pci", &status)
-		equal(t, status.Readings, []qos.Reading{{Counter: qos.ZTRTimeouts, Index: qos.WholePort, Value: 5}, {Counter: qos.ZTRProbes, Index: qos.WholePort, Value: 256}})
+		testenv.Equal(t, status.Readings, []qos.Reading{{Counter: qos.ZTRTimeouts, Index: qos.WholePort, Value: 5}, {Counter: qos.ZTRProbes, Index: qos.WholePort, Value: 256}})
 	}
 }
 
@@ -336,7 +320,7 @@ func FuzzDecode(f *testing.F) {
 			return
 		}
 		s, err := Spec().Parse(c)
-		must(t, err)
+		testenv.OK(t, err)
 		in, _ := conformance.Reference(device.Host, view(c).ports())
 		qos.Check(&s, in)
 		if out, err := Spec().Realize(c, in); err == nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/lab/sim"
 	"github.com/lossless-fabric/lossless/internal/push"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 func TestConformance(t *testing.T) {
@@ -49,10 +50,10 @@ func TestRebootAndDriverReloadLeaveTheHostCompliant(t *testing.T) {
 		want := r.Apply(in).Settings
 		for _, upset := range []func(){func() { reloadDriver(r) }, func() { r.Box.Reboot(); r.Box.Expire() }} {
 			upset()
-			equal(t, r.Read().Settings, want)
+			testenv.Equal(t, r.Read().Settings, want)
 			state := r.State()
-			equal(t, qos.Check(&state, in), nil)
-			equal(t, state.Faults, nil)
+			testenv.Equal(t, qos.Check(&state, in), nil)
+			testenv.Equal(t, state.Faults, nil)
 		}
 	})
 }
@@ -66,8 +67,8 @@ func TestWithoutPersistenceAReloadIsSeen(t *testing.T) {
 	}
 	reloadDriver(r)
 	state := r.State()
-	equal(t, state.Host.Persistent, qos.Some(false))
-	equal(t, slices.ContainsFunc(qos.Unmet(&state, in), func(g qos.Gap) bool { return g.Rule == qos.RuleHostMarking }), true)
+	testenv.Equal(t, state.Host.Persistent, qos.Some(false))
+	testenv.Equal(t, slices.ContainsFunc(qos.Unmet(&state, in), func(g qos.Gap) bool { return g.Rule == qos.RuleHostMarking }), true)
 }
 
 func TestAToolThatExitsZeroAfterFailingIsCaught(t *testing.T) {
@@ -75,13 +76,13 @@ func TestAToolThatExitsZeroAfterFailingIsCaught(t *testing.T) {
 		r, in, port := start(t, sim.Setup{Variant: stack, State: sim.Compliant})
 		in.Host, port.Classes[0].DSCP, port.NIC.Mark = nil, qos.DSCPs(10, 26), qos.Some(10)
 		was, p := r.Dumps(), r.MustPlan(in)
-		equal(t, len(p.Change.Steps), 2)
+		testenv.Equal(t, len(p.Change.Steps), 2)
 		for skip := range p.Change.Steps {
 			r.Box.Arm(sim.Fault{Kind: sim.Ignore, Skip: skip, Sticky: skip == 0})
 			record := r.Push(p)
 			r.Box.ClearFaults()
 			if record.State == push.Done {
-				equal(t, r.Read().Settings, p.Settings) // the step was sent again
+				testenv.Equal(t, r.Read().Settings, p.Settings) // the step was sent again
 				r.Rollback(p)
 			}
 			if skip == 0 && record.State != push.Reverted {
@@ -111,7 +112,7 @@ func TestOtherIntentsRoundTrip(t *testing.T) {
 				r, in, port := start(t, sim.Setup{Variant: stack, State: sim.Brownfield})
 				edit(port)
 				_, err := r.RoundTrip(in)
-				must(t, err)
+				testenv.OK(t, err)
 			})
 		}
 	})
@@ -120,16 +121,16 @@ func TestOtherIntentsRoundTrip(t *testing.T) {
 func TestLLDPad(t *testing.T) {
 	t.Parallel()
 	r, in, _ := start(t, sim.Setup{})
-	must(t, r.Box.Edit(sim.EditLLDPad, r.Ports()[0], true))
-	equal(t, r.State().Host.LLDPad, qos.Some(true))
-	equal(t, len(r.MustPlan(in).Warnings), 1)
+	testenv.OK(t, r.Box.Edit(sim.EditLLDPad, r.Ports()[0], true))
+	testenv.Equal(t, r.State().Host.LLDPad, qos.Some(true))
+	testenv.Equal(t, len(r.MustPlan(in).Warnings), 1)
 	in.Knobs = qos.Knobs{knobLLDPad: "stop"}
 	_, err := r.RoundTrip(in)
-	must(t, err)
+	testenv.OK(t, err)
 	r.Apply(in)
 	r.Box.Reboot()
 	r.Box.Expire()
-	equal(t, r.State().Host.LLDPad, qos.Some(false))
+	testenv.Equal(t, r.State().Host.LLDPad, qos.Some(false))
 }
 
 func TestWhatCannotBeReadIsUnknown(t *testing.T) {
@@ -147,11 +148,11 @@ func TestWhatCannotBeReadIsUnknown(t *testing.T) {
 	r, in, _ := start(t, sim.Setup{})
 	r.Apply(in)
 	r.Target.Credential.Username = sim.ReadOnlyUsername
-	equal(t, unknown(r, in), []qos.Rule{qos.RuleRoCEv2, qos.RuleHostMarking, qos.RuleConfigPersistent})
+	testenv.Equal(t, unknown(r, in), []qos.Rule{qos.RuleRoCEv2, qos.RuleHostMarking, qos.RuleConfigPersistent})
 
 	r, in, _ = start(t, sim.Setup{Variant: "lockdown"})
 	r.Apply(in)
-	equal(t, unknown(r, in), []qos.Rule{qos.RuleNPEnabled, qos.RuleRPEnabled, qos.RuleCNPMarking})
+	testenv.Equal(t, unknown(r, in), []qos.Rule{qos.RuleNPEnabled, qos.RuleRPEnabled, qos.RuleCNPMarking})
 }
 
 func TestAuditReads(t *testing.T) {
@@ -162,7 +163,7 @@ func TestAuditReads(t *testing.T) {
 		port := onlyPort(t, state)
 		nic := port.NIC
 		seen, err := r.Dial().Observe(t.Context())
-		must(t, err)
+		testenv.OK(t, err)
 		status := seen.Port(port.Name)
 		for what, read := range map[string]bool{
 			"device": nic.Device != "", "model": nic.Model != "", "driver": nic.Driver != "", "firmware": nic.Firmware != "", "ready": nic.Ready.V,
@@ -175,7 +176,7 @@ func TestAuditReads(t *testing.T) {
 				t.Errorf("not read: %s", what)
 			}
 		}
-		equal(t, status.Neighbours, []qos.Neighbour{{System: "leaf1", Port: "swp7", Chassis: "02:00:00:00:00:09"}})
+		testenv.Equal(t, status.Neighbours, []qos.Neighbour{{System: "leaf1", Port: "swp7", Chassis: "02:00:00:00:00:09"}})
 	})
 }
 
@@ -184,10 +185,10 @@ func TestRenderedScriptMakesAFactoryHostCompliant(t *testing.T) {
 		r, in, port := start(t, sim.Setup{Variant: stack, Ports: 2})
 		in.Host, in.Knobs, port.NIC.Params = nil, qos.Knobs{knobStack: stack}, map[qos.Param]int64{"rpg_ai_rate": 9}
 		files, err := Spec().Artifacts(Spec().Blank(r.Ports()), in)
-		must(t, err)
-		must(t, r.Dial().Apply(t.Context(), device.Tx{Guard: func() error { return nil }}, device.Change{Steps: []device.Step{{Op: string(files[0].Data)}}}))
+		testenv.OK(t, err)
+		testenv.OK(t, r.Dial().Apply(t.Context(), device.Tx{Guard: func() error { return nil }}, device.Change{Steps: []device.Step{{Op: string(files[0].Data)}}}))
 		state := r.State()
-		equal(t, qos.Check(&state, in), nil)
+		testenv.Equal(t, qos.Check(&state, in), nil)
 	})
 }
 
@@ -197,9 +198,9 @@ func TestCapturedHostsRoundTrip(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := capture(t, name)
 			r, in, _ := start(t, sim.Setup{Config: f.Data})
-			equal(t, r.State().Ports[0].Classes, onlyPort(t, parse(t, f)).Classes)
+			testenv.Equal(t, r.State().Ports[0].Classes, onlyPort(t, parse(t, f)).Classes)
 			_, err := r.RoundTrip(in)
-			must(t, err)
+			testenv.OK(t, err)
 		})
 	}
 }
@@ -208,10 +209,10 @@ func TestTheSitesOwnBootJobCounts(t *testing.T) {
 	onBothStacks(t, func(t *testing.T, stack string) {
 		r, in, port := start(t, sim.Setup{Variant: stack, State: sim.Brownfield, Ports: 3, Spare: 1})
 		state := r.State()
-		equal(t, qos.Check(&state, in), nil)
-		equal(t, r.MustPlan(in).Text(), "")
-		equal(t, len(state.Faults), 1)
-		equal(t, state.Faults[0].Ports, []string{emulator.Platform().PortName(stack, 2)})
+		testenv.Equal(t, qos.Check(&state, in), nil)
+		testenv.Equal(t, r.MustPlan(in).Text(), "")
+		testenv.Equal(t, len(state.Faults), 1)
+		testenv.Equal(t, state.Faults[0].Ports, []string{emulator.Platform().PortName(stack, 2)})
 
 		edited := func(edit func(string) string) qos.Opt[bool] {
 			c, job := r.Read(), conf.P("site", "cluster-roce.service")
@@ -219,14 +220,14 @@ func TestTheSitesOwnBootJobCounts(t *testing.T) {
 			h := view(c)
 			return h.persistent(h.siteBoot())
 		}
-		equal(t, edited(strings.NewReplacer("reloads\n", "").Replace), qos.Some(false))
-		equal(t, edited(strings.NewReplacer("echo 106", "echo 96").Replace), qos.Some(false))
-		equal(t, edited(func(job string) string { return job + "opaque\n" }).Set, false)
+		testenv.Equal(t, edited(strings.NewReplacer("reloads\n", "").Replace), qos.Some(false))
+		testenv.Equal(t, edited(strings.NewReplacer("echo 106", "echo 96").Replace), qos.Some(false))
+		testenv.Equal(t, edited(func(job string) string { return job + "opaque\n" }).Set, false)
 
 		port.Classes[0].DSCP |= qos.DSCPs(34)
-		equal(t, len(r.Apply(in).Warnings), 1)
+		testenv.Equal(t, len(r.Apply(in).Warnings), 1)
 		reloadDriver(r)
 		state = r.State()
-		equal(t, qos.Check(&state, in), nil)
+		testenv.Equal(t, qos.Check(&state, in), nil)
 	})
 }

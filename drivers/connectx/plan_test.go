@@ -30,14 +30,14 @@ func reference() (qos.Intent, *qos.PortIntent) {
 func plan(t *testing.T, c conf.Config, in qos.Intent) (conf.Config, []string) {
 	t.Helper()
 	out, err := Spec().Realize(c, in)
-	must(t, err)
+	testenv.OK(t, err)
 	return c.With(out.Settings), commands(t, c, out.Settings)
 }
 
 func commands(t *testing.T, from conf.Config, to conf.Tree) (lines []string) {
 	t.Helper()
 	change, err := Spec().Diff(from, to, nil)
-	must(t, err)
+	testenv.OK(t, err)
 	for _, step := range change.Steps {
 		lines = append(lines, string(step.Disruption)+": "+step.Text)
 	}
@@ -48,7 +48,7 @@ func TestFirstEnablementAndItsUndo(t *testing.T) {
 	in, _ := reference()
 	factory := blank([]string{"eth2"}, true)
 	after, steps := plan(t, factory, in)
-	equal(t, steps, []string{
+	testenv.Equal(t, steps, []string{
 		"none: mlnx_qos -i eth2 --prio_tc 1,0,2,3,4,5,6,7 --tsa ets,ets,ets,ets,ets,ets,strict,ets --tcbw 7,7,7,60,7,6,0,6",
 		"flap: mlnx_qos -i eth2 --pfc 0,0,0,1,0,0,0,0",
 		"flap: ip link set dev eth2 mtu 4200",
@@ -57,7 +57,7 @@ func TestFirstEnablementAndItsUndo(t *testing.T) {
 		"none: # in /etc/nccl.conf, set NCCL_IB_TC=106",
 	})
 	undo := commands(t, after, factory.Settings)
-	equal(t, undo[len(undo)-2:], []string{"flap: mlnx_qos -i eth2 --pfc 0,0,0,0,0,0,0,0", "none: ethtool -A eth2 rx on tx on"})
+	testenv.Equal(t, undo[len(undo)-2:], []string{"flap: mlnx_qos -i eth2 --pfc 0,0,0,0,0,0,0,0", "none: ethtool -A eth2 rx on tx on"})
 }
 
 func TestOneWrongValueIsOneStep(t *testing.T) {
@@ -82,7 +82,7 @@ func TestOneWrongValueIsOneStep(t *testing.T) {
 		{conf.P("nccl", "NCCL_IB_TC"), "104", ""},
 	} {
 		_, steps := plan(t, good.With(conf.Patch{{Path: c.at, Value: c.value}}.Apply(good.Settings)), in)
-		equal(t, strings.Join(steps, "\n"), c.want)
+		testenv.Equal(t, strings.Join(steps, "\n"), c.want)
 	}
 }
 
@@ -92,7 +92,7 @@ func TestMovingPriorityMakesBeforeItBreaks(t *testing.T) {
 	old, _ := plan(t, blank([]string{"eth2"}, true), in)
 	port.Classes[0].DSCP, port.Classes[0].Priority, port.NoPFC, port.NIC.Mark = qos.DSCPs(10), 4, qos.Prios(3), qos.Some(10)
 	_, steps := plan(t, old, in)
-	equal(t, steps, []string{
+	testenv.Equal(t, steps, []string{
 		"flap: mlnx_qos -i eth2 --pfc 0,0,0,1,1,0,0,0",
 		"none: mlnx_qos -i eth2 --dscp2prio set,10,4",
 		"none: cma_roce_tos -d mlx5_0 -t 42",
@@ -165,8 +165,8 @@ func TestPersistenceFollowsTheRunningSettings(t *testing.T) {
 		h := view(good).with(conf.Patch(edits).Apply(good.Settings))
 		return h.persistent(h.siteBoot())
 	}
-	equal(t, persistent(), qos.Some(true))
-	equal(t, persistent(conf.Entry{Path: netPath("eth2", "dscp", "9"), Value: "1"}), qos.Some(true)) // as after a driver reload
+	testenv.Equal(t, persistent(), qos.Some(true))
+	testenv.Equal(t, persistent(conf.Entry{Path: netPath("eth2", "dscp", "9"), Value: "1"}), qos.Some(true)) // as after a driver reload
 	for _, edit := range []conf.Entry{
 		{Path: netPath("eth2", "dscp", "9"), Value: "5"},
 		{Path: netPath("eth2", "pfc"), Value: "0,0,0,1,1,0,0,0"},
@@ -174,11 +174,11 @@ func TestPersistenceFollowsTheRunningSettings(t *testing.T) {
 		{Path: bootEnabled, Value: "no"},
 		{Path: conf.P("file", rulePath), Absent: true},
 	} {
-		equal(t, persistent(edit), qos.Some(false))
+		testenv.Equal(t, persistent(edit), qos.Some(false))
 	}
 	in.Host.Persist, in.Ports["eth2"].MTU = false, qos.Some(9000)
 	_, steps := plan(t, good, in)
-	equal(t, steps, []string{"flap: ip link set dev eth2 mtu 9000"})
+	testenv.Equal(t, steps, []string{"flap: ip link set dev eth2 mtu 9000"})
 }
 
 func render(t *testing.T, stack string) map[string]string {
@@ -187,7 +187,7 @@ func render(t *testing.T, stack string) map[string]string {
 	port.Cable, port.NIC.Force, port.NIC.Params = qos.Some(30), stack == "doca", map[qos.Param]int64{"rpg_ai_rate": 10}
 	in.Knobs, in.Host.NCCL["NCCL_IB_HCA"] = qos.Knobs{knobStack: stack, knobLLDPad: "stop"}, "=mlx5_0,mlx5_1"
 	files, err := Spec().Artifacts(Spec().Blank([]string{"eth2", "eth3"}), in)
-	must(t, err)
+	testenv.OK(t, err)
 	texts := map[string]string{}
 	for _, f := range files {
 		texts[f.Name] = string(f.Data)
@@ -197,13 +197,13 @@ func render(t *testing.T, stack string) map[string]string {
 
 func TestRenderedFilesReadBack(t *testing.T) {
 	files := render(t, "doca")
-	equal(t, files["nccl.env"], "export NCCL_IB_HCA='=mlx5_0,mlx5_1'\nexport NCCL_IB_TC=106\n")
+	testenv.Equal(t, files["nccl.env"], "export NCCL_IB_HCA='=mlx5_0,mlx5_1'\nexport NCCL_IB_TC=106\n")
 	s := parse(t, pasted(files["nic-configuration-template.yaml"]), pasted(files["rdma-cni.json"]), pasted(files["nccl.conf"]))
 	in, _ := conformance.Reference(device.Host, []string{anyPort})
-	equal(t, qos.Unmet(&s, in), []qos.Gap{})
-	equal(t, onlyPort(t, s).NIC.CNPDSCP, qos.Some(48))
-	equal(t, onlyPort(t, s).NIC.Params["rpg_ai_rate"], 10)
-	equal(t, len(s.Host.Markings), 3)
+	testenv.Equal(t, qos.Unmet(&s, in), []qos.Gap{})
+	testenv.Equal(t, onlyPort(t, s).NIC.CNPDSCP, qos.Some(48))
+	testenv.Equal(t, onlyPort(t, s).NIC.Params["rpg_ai_rate"], 10)
+	testenv.Equal(t, len(s.Host.Markings), 3)
 }
 
 func TestScriptsPassShellcheck(t *testing.T) {
@@ -223,8 +223,8 @@ func TestScriptsPassShellcheck(t *testing.T) {
 func TestUnitPassesSystemd(t *testing.T) {
 	analyze, dir, files := testenv.Tool(t, "systemd-analyze"), t.TempDir(), render(t, "doca")
 	script, unit := filepath.Join(dir, "lossless-roce"), filepath.Join(dir, unitName)
-	must(t, os.WriteFile(script, []byte(files["lossless-roce"]), 0o755))
-	must(t, os.WriteFile(unit, []byte(strings.ReplaceAll(files[unitName], scriptPath, script)), 0o644))
+	testenv.OK(t, os.WriteFile(script, []byte(files["lossless-roce"]), 0o755))
+	testenv.OK(t, os.WriteFile(unit, []byte(strings.ReplaceAll(files[unitName], scriptPath, script)), 0o644))
 	if out, err := exec.CommandContext(t.Context(), analyze, "verify", unit).CombinedOutput(); err != nil || bytes.Contains(out, []byte(unitName)) {
 		t.Errorf("%v\n%s", err, out)
 	}
@@ -233,20 +233,20 @@ func TestUnitPassesSystemd(t *testing.T) {
 func TestTemplateIsValidUnderTheCRD(t *testing.T) {
 	asJSON := func(text []byte) any {
 		var value any
-		must(t, yaml.Unmarshal(text, &value))
+		testenv.OK(t, yaml.Unmarshal(text, &value))
 		data, err := json.Marshal(value)
-		must(t, err)
+		testenv.OK(t, err)
 		// The API server prunes unknown fields in silence; here they must fail.
 		value, err = jsonschema.UnmarshalJSON(bytes.NewReader(bytes.ReplaceAll(data, []byte(`"properties":{`), []byte(`"additionalProperties":false,"properties":{`))))
-		must(t, err)
+		testenv.OK(t, err)
 		return value
 	}
 	compiler := jsonschema.NewCompiler()
-	must(t, compiler.AddResource("crd.json", asJSON(capture(t, "k8s/crd-nicconfigurationtemplates.yaml").Data)))
+	testenv.OK(t, compiler.AddResource("crd.json", asJSON(capture(t, "k8s/crd-nicconfigurationtemplates.yaml").Data)))
 	schema, err := compiler.Compile("crd.json#/spec/versions/0/schema/openAPIV3Schema")
-	must(t, err)
+	testenv.OK(t, err)
 	template := render(t, "doca")["nic-configuration-template.yaml"]
-	must(t, schema.Validate(asJSON([]byte(template))))
+	testenv.OK(t, schema.Validate(asJSON([]byte(template))))
 	if schema.Validate(asJSON([]byte(strings.Replace(template, "cableLen", "cable", 1)))) == nil {
 		t.Error("the schema accepts a misspelt field")
 	}
@@ -270,14 +270,14 @@ master/mtu:1500
 [{"ifname":"bond0","mtu":1500},{"ifname":"bond0.20","link":"bond0","mtu":1400,"linkinfo":{"info_kind":"vlan"},"addr_info":[{"local":"192.0.2.1","prefixlen":24}]}]
 @ end
 `)})
-	must(t, err)
+	testenv.OK(t, err)
 	port := view(c).port("eth2", view(c).dcb("eth2"))
-	equal(t, port.IPMTU, qos.Some(1400))
-	equal(t, port.Flags, qos.Tagged)
-	equal(t, len(port.Addrs), 1)
+	testenv.Equal(t, port.IPMTU, qos.Some(1400))
+	testenv.Equal(t, port.Flags, qos.Tagged)
+	testenv.Equal(t, len(port.Addrs), 1)
 	after, steps := plan(t, c, qos.Intent{Ports: map[string]*qos.PortIntent{"eth2": {MTU: qos.Some(4200)}}})
-	equal(t, steps, []string{"flap: ip link set dev bond0 mtu 4200", "none: ip link set dev bond0.20 mtu 4200"})
-	equal(t, commands(t, after, c.Settings), []string{"flap: ip link set dev bond0 mtu 1500", "none: ip link set dev bond0.20 mtu 1400"})
+	testenv.Equal(t, steps, []string{"flap: ip link set dev bond0 mtu 4200", "none: ip link set dev bond0.20 mtu 4200"})
+	testenv.Equal(t, commands(t, after, c.Settings), []string{"flap: ip link set dev bond0 mtu 1500", "none: ip link set dev bond0.20 mtu 1400"})
 }
 
 func TestDCBCannotHandDCBXBack(t *testing.T) {
@@ -285,11 +285,11 @@ func TestDCBCannotHandDCBXBack(t *testing.T) {
 	good, _ := plan(t, blank([]string{"eth2"}, false), in)
 	willing := good.With(conf.Patch{{Path: netPath("eth2", "dcbx"), Value: "fw"}}.Apply(good.Settings))
 	change, err := Spec().Diff(willing, good.Settings, nil)
-	must(t, err)
-	equal(t, change.Steps[0].Text, "dcb dcbx set dev eth2 host ieee")
-	equal(t, change.Steps[0].Irreversible != "", true)
+	testenv.OK(t, err)
+	testenv.Equal(t, change.Steps[0].Text, "dcb dcbx set dev eth2 host ieee")
+	testenv.Equal(t, change.Steps[0].Irreversible != "", true)
 
 	port.DCBX = qos.DCBXNegotiate
 	_, steps := plan(t, willing, in)
-	equal(t, steps, nil)
+	testenv.Equal(t, steps, nil)
 }

@@ -72,21 +72,21 @@ func startScratch(t *testing.T) *scratch {
 		s.write(fmt.Sprint("sys/class/net/eth2/ecn/roce_np/enable/", prio), "1\n")
 		s.write(fmt.Sprint("sys/class/net/eth2/ecn/roce_rp/enable/", prio), "0\n")
 	}
-	must(t, os.Symlink(s.path(scratchNIC[:len(scratchNIC)-1]), s.path("sys/class/net/eth2/device")))
+	testenv.OK(t, os.Symlink(s.path(scratchNIC[:len(scratchNIC)-1]), s.path("sys/class/net/eth2/device")))
 	tools, err := os.ReadFile("testdata/tools.sh")
-	must(t, err)
+	testenv.OK(t, err)
 	s.write("bin/enter", string(tools))
 	for tool := range strings.FieldsSeq("id base64 sudo mlnx_qos dcb cma_roce_tos cma_roce_mode ethtool ip rdma pgrep systemctl udevadm modprobe mlxconfig mlxreg lldpctl") {
-		must(t, os.Symlink("enter", s.path("bin/"+tool)))
+		testenv.OK(t, os.Symlink("enter", s.path("bin/"+tool)))
 	}
 
 	key := func() (string, ssh.PublicKey) {
 		_, private, err := ed25519.GenerateKey(nil)
-		must(t, err)
+		testenv.OK(t, err)
 		block, err := ssh.MarshalPrivateKey(private, "")
-		must(t, err)
+		testenv.OK(t, err)
 		public, err := ssh.NewPublicKey(private.Public())
-		must(t, err)
+		testenv.OK(t, err)
 		return string(pem.EncodeToMemory(block)), public
 	}
 	hostKey, hostPublic := key()
@@ -97,7 +97,7 @@ func startScratch(t *testing.T) *scratch {
 		"StrictModes no\nPasswordAuthentication no\nKbdInteractiveAuthentication no\nUsePAM no\nPermitUserRC no\nSetEnv HOME=%[1]s\n", s.root))
 
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	must(t, err)
+	testenv.OK(t, err)
 	var served sync.WaitGroup
 	t.Cleanup(served.Wait)
 	t.Cleanup(func() { _ = listener.Close() })
@@ -114,7 +114,7 @@ func startScratch(t *testing.T) *scratch {
 		}
 	})
 	me, err := user.Current()
-	must(t, err)
+	testenv.OK(t, err)
 	s.target = device.Target{
 		Address: listener.Addr().String(), Timeouts: Spec().Timeouts, Trust: device.Trust{Pins: []string{ssh.FingerprintSHA256(hostPublic)}},
 		Credential: device.Credential{Username: me.Username, Key: device.Secret(clientKey), Escalate: `pa'ss $word`},
@@ -126,13 +126,13 @@ func startScratch(t *testing.T) *scratch {
 func (s *scratch) path(name string) string { return filepath.Join(s.root, name) }
 
 func (s *scratch) write(name, text string) {
-	must(s.t, os.MkdirAll(filepath.Dir(s.path(name)), 0o700))
-	must(s.t, os.WriteFile(s.path(name), []byte(text), 0o700))
+	testenv.OK(s.t, os.MkdirAll(filepath.Dir(s.path(name)), 0o700))
+	testenv.OK(s.t, os.WriteFile(s.path(name), []byte(text), 0o700))
 }
 
 func (s *scratch) files() map[string]string {
 	all := map[string]string{}
-	must(s.t, fs.WalkDir(os.DirFS(s.root), ".", func(name string, entry fs.DirEntry, err error) error {
+	testenv.OK(s.t, fs.WalkDir(os.DirFS(s.root), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() && !strings.HasPrefix(name, "ssh/") {
 			data, _ := os.ReadFile(s.path(name))
 			all[name] = string(data)
@@ -158,38 +158,38 @@ func TestRealShellBehindRealSSHD(t *testing.T) {
 	was, conn := s.files(), s.dial()
 	read := func() (conf.Config, qos.State) {
 		c, err := conn.Read(ctx)
-		must(t, err)
+		testenv.OK(t, err)
 		state, err := Spec().Parse(c)
-		must(t, err)
+		testenv.OK(t, err)
 		return c, state
 	}
 	push := func(from conf.Config, to conf.Tree) {
 		change, err := Spec().Diff(from, to, nil)
-		must(t, err)
-		must(t, conn.Apply(ctx, tx, change))
+		testenv.OK(t, err)
+		testenv.OK(t, conn.Apply(ctx, tx, change))
 	}
 
 	before, state := read()
-	equal(t, view(before).ports(), []string{hostileName, "eth2"})
-	equal(t, state.Host.NCCL, map[qos.EnvName]string{qos.NCCLTrafficClass: "0"})
-	equal(t, before.Facts[conf.P("site", "site.service")], "mlnx_qos -i eth2 --trust dscp\nopaque\n")
+	testenv.Equal(t, view(before).ports(), []string{hostileName, "eth2"})
+	testenv.Equal(t, state.Host.NCCL, map[qos.EnvName]string{qos.NCCLTrafficClass: "0"})
+	testenv.Equal(t, before.Facts[conf.P("site", "site.service")], "mlnx_qos -i eth2 --trust dscp\nopaque\n")
 	nic := state.Port("eth2").NIC
-	equal(t, *nic.PCIe, qos.PCIe{Address: "0000:03:00.0", Speed: 16, MaxSpeed: 32, NUMA: qos.Some(1)})
-	equal(t, nic.GIDs, []qos.GID{{Index: 5, Version: 2, Addr: netip.MustParseAddr("192.0.2.1"), Netdev: "eth2"}})
-	equal(t, nic.NV, []qos.FirmwareSetting{{Name: "USER_PROGRAMMABLE_CC", Current: qos.Some[int64](0), NextBoot: qos.Some[int64](1)}})
-	equal(t, nic.ZTR, qos.Some(true))
+	testenv.Equal(t, *nic.PCIe, qos.PCIe{Address: "0000:03:00.0", Speed: 16, MaxSpeed: 32, NUMA: qos.Some(1)})
+	testenv.Equal(t, nic.GIDs, []qos.GID{{Index: 5, Version: 2, Addr: netip.MustParseAddr("192.0.2.1"), Netdev: "eth2"}})
+	testenv.Equal(t, nic.NV, []qos.FirmwareSetting{{Name: "USER_PROGRAMMABLE_CC", Current: qos.Some[int64](0), NextBoot: qos.Some[int64](1)}})
+	testenv.Equal(t, nic.ZTR, qos.Some(true))
 
 	in, _ := conformance.Reference(device.Host, []string{"eth2"})
 	in.Host.NCCL["NCCL_IB_HCA"] = `='$(>x)" \n;*`
 	planned, _ := plan(t, before, in)
 	push(before, planned.Settings)
 	after, state := read()
-	equal(t, after.Settings, planned.Settings)
-	equal(t, qos.Check(&state, in), nil)
+	testenv.Equal(t, after.Settings, planned.Settings)
+	testenv.Equal(t, qos.Check(&state, in), nil)
 
 	seen, err := conn.Observe(ctx)
-	must(t, err)
-	equal(t, *seen.Port("eth2"), qos.PortStatus{Up: qos.Some(true), Speed: 400_000, PFC: qos.Some(qos.Prios(3)), Readings: []qos.Reading{
+	testenv.OK(t, err)
+	testenv.Equal(t, *seen.Port("eth2"), qos.PortStatus{Up: qos.Some(true), Speed: 400_000, PFC: qos.Some(qos.Prios(3)), Readings: []qos.Reading{
 		{Counter: qos.PrioRxPause, Index: 3, Value: 7}, {Counter: qos.NPSent, Index: qos.WholePort, Value: 9}, {Counter: qos.ZTRProbes, Index: qos.WholePort, Value: 42},
 	}})
 
@@ -198,22 +198,22 @@ func TestRealShellBehindRealSSHD(t *testing.T) {
 			s.write(name, text)
 		}
 	}
-	must(t, conn.Apply(ctx, tx, device.Change{Steps: []device.Step{{Op: scriptPath}}}))
+	testenv.OK(t, conn.Apply(ctx, tx, device.Change{Steps: []device.Step{{Op: scriptPath}}}))
 	booted, _ := read()
-	equal(t, booted.Settings, planned.Settings)
+	testenv.Equal(t, booted.Settings, planned.Settings)
 
 	push(booted, before.Settings)
-	equal(t, s.files(), was)
+	testenv.Equal(t, s.files(), was)
 
 	s.target.Credential.Escalate = "wrong"
 	_, err = s.dial().Read(ctx)
-	equal(t, device.FailureOf(err), device.BadLogin)
+	testenv.Equal(t, device.FailureOf(err), device.BadLogin)
 
 	s.target.Credential.Escalate = ""
 	conn = s.dial()
 	_, state = read()
-	equal(t, state.Port("eth2").NIC.CMToS.Set, false)
-	equal(t, device.FailureOf(conn.Apply(ctx, tx, device.Change{Steps: []device.Step{{Op: "true"}}})), device.Forbidden)
+	testenv.Equal(t, state.Port("eth2").NIC.CMToS.Set, false)
+	testenv.Equal(t, device.FailureOf(conn.Apply(ctx, tx, device.Change{Steps: []device.Step{{Op: "true"}}})), device.Forbidden)
 }
 
 func TestLocalRead(t *testing.T) {
@@ -222,9 +222,9 @@ func TestLocalRead(t *testing.T) {
 	s.write("local/sh", fmt.Sprintf("#!%s\nprintf %%s \"$2\" | PATH=%s %s\n", sh, quote(os.Getenv("PATH")), s.path("bin/enter")))
 	t.Setenv("PATH", s.path("local"))
 	c, err := Spec().Local(t.Context())
-	must(t, err)
+	testenv.OK(t, err)
 	state, err := Spec().Parse(c)
-	must(t, err)
-	equal(t, state.Port("eth2").Trust, qos.TrustPCP)
-	equal(t, state.Port("eth2").NIC.CNPDSCP, qos.Some(4))
+	testenv.OK(t, err)
+	testenv.Equal(t, state.Port("eth2").Trust, qos.TrustPCP)
+	testenv.Equal(t, state.Port("eth2").NIC.CNPDSCP, qos.Some(4))
 }

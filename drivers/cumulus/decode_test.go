@@ -5,11 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/lossless-fabric/lossless/internal/conf"
 	"github.com/lossless-fabric/lossless/internal/device"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 func tryDecode(text string) (conf.Config, error) {
@@ -67,13 +66,6 @@ const (
 	stockCNP  = "sp6 tc6 strict"
 )
 
-func equal[T any](t testing.TB, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
-}
-
 const (
 	leafCommandsText = `cumulus@leaf1:mgmt:~$ sudo nv set qos roce
 nv set interface swp1-2,4 link mtu 9000   # uplinks
@@ -113,7 +105,7 @@ nv set interface swp2,swp3s0-1 qos pfc-watchdog state enable
 `
 	for _, text := range []string{leafCommandsText, leafYAML, leafJSON, want, "op@leaf1:~$ nv config show\n" + leafYAML + "op@leaf1:~$ \n"} {
 		c := decode(t, text)
-		equal(t, platform{}.Format(c.Settings), want)
+		testenv.Equal(t, platform{}.Format(c.Settings), want)
 		if strings.Contains(fmt.Sprint(c), "hunter2") {
 			t.Error("a secret was kept")
 		}
@@ -125,12 +117,12 @@ nv set interface swp2,swp3s0-1 qos pfc-watchdog state enable
 
 func TestASwitchMayBeRenamed(t *testing.T) {
 	s := parse(t, decode(t, "op@cumulus:~$ nv set system hostname leaf1\nop@leaf1:~$ nv set qos roce mode lossy\n"))
-	equal(t, fmt.Sprint(s.Hostname, " ", s.Mode), "leaf1 lossy")
+	testenv.Equal(t, fmt.Sprint(s.Hostname, " ", s.Mode), "leaf1 lossy")
 }
 
 func TestHeaderWithoutItsDash(t *testing.T) {
 	s := parse(t, decode(t, "header:\n    version: Cumulus Linux 5.7.0\n- set:\n    qos: {roce: {enable: on}}\n"))
-	equal(t, fmt.Sprint(s.Release, " ", s.Mode), "5.7.0 lossless")
+	testenv.Equal(t, fmt.Sprint(s.Release, " ", s.Mode), "5.7.0 lossless")
 }
 
 func TestRangeKeys(t *testing.T) {
@@ -144,7 +136,7 @@ func TestRangeKeys(t *testing.T) {
 		"to-swp1,swp2":      "to-swp1 swp2",
 	} {
 		got, err := expandPorts(key)
-		equal(t, fmt.Sprint(strings.Join(got, " "), err), want+"<nil>")
+		testenv.Equal(t, fmt.Sprint(strings.Join(got, " "), err), want+"<nil>")
 	}
 }
 
@@ -232,11 +224,11 @@ nv set system forwarding ecmp-hash source-port disabled
 	for _, f := range s.Faults {
 		faults = append(faults, fmt.Sprint(f.Rule, f.Ports))
 	}
-	equal(t, strings.Join(names, " "), "bond1 peerlink swp1 swp2 swp3s0 swp3s1 swp8")
-	equal(t, faults, []string{"classifier-bound[swp1]", "classifier-bound[swp2]", "reachability[swp2]"})
+	testenv.Equal(t, strings.Join(names, " "), "bond1 peerlink swp1 swp2 swp3s0 swp3s1 swp8")
+	testenv.Equal(t, faults, []string{"classifier-bound[swp1]", "classifier-bound[swp2]", "reachability[swp2]"})
 	member, routed := s.Port("swp1"), s.Port("swp2")
-	equal(t, fmt.Sprint(member.MTU, member.IPMTU, member.Addrs, routed.Speed, s.HashesSourcePort), "9100 1500 [192.0.2.1/24] 400000 false")
-	equal(t, []qos.PortFlags{member.Flags, routed.Flags, s.Port("swp8").Flags}, []qos.PortFlags{qos.MLAG, qos.Routed | qos.IGP | qos.Shutdown, qos.PeerLink | qos.Tagged})
+	testenv.Equal(t, fmt.Sprint(member.MTU, member.IPMTU, member.Addrs, routed.Speed, s.HashesSourcePort), "9100 1500 [192.0.2.1/24] 400000 false")
+	testenv.Equal(t, []qos.PortFlags{member.Flags, routed.Flags, s.Port("swp8").Flags}, []qos.PortFlags{qos.MLAG, qos.Routed | qos.IGP | qos.Shutdown, qos.PeerLink | qos.Tagged})
 	if len(s.Assumed) != 1 || !strings.Contains(s.Assumed[0], "qos egress-shaper") {
 		t.Errorf("assumed %q", s.Assumed)
 	}
@@ -260,12 +252,12 @@ mode               lossless
 func TestWhatTheSwitchReportsWins(t *testing.T) {
 	const config = "nv set qos roce\nnv set interface swp1-2\n"
 	rounded := parse(t, decode(t, config+fmt.Sprintf(portStatus, "156.00 KB", 3)))
-	equal(t, meets(rounded, "swp1", 26), stockData)
-	equal(t, rounded.Faults, nil)
+	testenv.Equal(t, meets(rounded, "swp1", 26), stockData)
+	testenv.Equal(t, rounded.Faults, nil)
 
 	edited := parse(t, decode(t, config+fmt.Sprintf(portStatus, "300.00 KB", 4)))
-	equal(t, meets(edited, "swp1", 26), "sp3 tc3 w50 ecn 307200-1500000/100")
-	equal(t, meets(edited, "swp2", 26), stockData)
+	testenv.Equal(t, meets(edited, "swp1", 26), "sp3 tc3 w50 ecn 307200-1500000/100")
+	testenv.Equal(t, meets(edited, "swp2", 26), stockData)
 	if len(edited.Faults) < 2 || edited.Faults[0].Rule != qos.RulePFCEnabled || edited.Faults[1].Rule != qos.RuleECNThresholds {
 		t.Errorf("faults are %+v", edited.Faults)
 	}
@@ -286,12 +278,12 @@ congestion-control
   min-threshold                    585.94 KB
   max-threshold                    2.86 MB
 `))
-	equal(t, fmt.Sprintln(meets(s, "*", 26), s.Port("*").Cable), "sp3 tc3 lossless w50 ecn 600000-3000000/100 40\n")
+	testenv.Equal(t, fmt.Sprintln(meets(s, "*", 26), s.Port("*").Cable), "sp3 tc3 lossless w50 ecn 600000-3000000/100 40\n")
 }
 
 func TestNamesStayOneWord(t *testing.T) {
 	tree := conf.Tree{conf.P("qos", "pfc", "a'; reboot\n", "tx"): "enable"}
-	equal(t, platform{}.Format(tree), `nv set qos pfc 'a'"'"'; reboot\n' tx enable`+"\n")
+	testenv.Equal(t, platform{}.Format(tree), `nv set qos pfc 'a'"'"'; reboot\n' tx enable`+"\n")
 }
 
 func FuzzDecode(f *testing.F) {

@@ -11,6 +11,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/lab/sim"
 	"github.com/lossless-fabric/lossless/internal/push"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 func TestConformance(t *testing.T) {
@@ -55,7 +56,7 @@ func TestEveryModeAndSetting(t *testing.T) {
 				edit(&in, port)
 				was := r.Dumps()
 				p := r.Apply(in)
-				equal(t, r.State().Faults, nil)
+				testenv.Equal(t, r.State().Faults, nil)
 				r.Rollback(p)
 				r.Expect("after the rollback", was)
 			})
@@ -88,7 +89,7 @@ func TestPartialMappingIsLearntFromTheSwitch(t *testing.T) {
 nv set qos mapping few dscp 26 switch-priority 3
 nv set interface swp1-2 qos mapping profile few
 `)})
-	equal(t, r.Apply(in).Text(), "nv set qos mapping few dscp 48 switch-priority 6\n")
+	testenv.Equal(t, r.Apply(in).Text(), "nv set qos mapping few dscp 48 switch-priority 6\n")
 }
 
 func TestPrompts(t *testing.T) {
@@ -114,27 +115,27 @@ func TestConfirmTimer(t *testing.T) {
 	tx := func(id string) device.Tx { return device.Tx{ID: "lossless-" + id, Guard: func() error { return nil }} }
 	mode := func() qos.Mode { return r.State().Mode.V }
 
-	equal(t, r.Dial().Apply(ctx, tx("a"), p.Change), nil)
-	equal(t, mode(), qos.ModeLossless)
+	testenv.Equal(t, r.Dial().Apply(ctx, tx("a"), p.Change), nil)
+	testenv.Equal(t, mode(), qos.ModeLossless)
 	// Another transaction neither gets in, nor ends ours, nor saves it.
-	equal(t, device.FailureOf(r.Dial().Apply(ctx, tx("b"), p.Undo)), device.Busy)
-	equal(t, device.FailureOf(r.Dial().Commit(ctx, tx("b"))), device.Busy)
-	equal(t, r.Dial().Abort(ctx, tx("b")), nil)
-	equal(t, mode(), qos.ModeLossless)
+	testenv.Equal(t, device.FailureOf(r.Dial().Apply(ctx, tx("b"), p.Undo)), device.Busy)
+	testenv.Equal(t, device.FailureOf(r.Dial().Commit(ctx, tx("b"))), device.Busy)
+	testenv.Equal(t, r.Dial().Abort(ctx, tx("b")), nil)
+	testenv.Equal(t, mode(), qos.ModeLossless)
 	r.Expect("once the timer has run out", was)
 
-	equal(t, r.Dial().Apply(ctx, tx("c"), p.Change), nil)
-	equal(t, r.Dial().Abort(ctx, tx("c")), nil)
-	equal(t, mode(), qos.ModeOff)
+	testenv.Equal(t, r.Dial().Apply(ctx, tx("c"), p.Change), nil)
+	testenv.Equal(t, r.Dial().Abort(ctx, tx("c")), nil)
+	testenv.Equal(t, mode(), qos.ModeOff)
 
-	equal(t, r.Dial().Apply(ctx, tx("d"), p.Change), nil)
-	equal(t, r.Dial().Commit(ctx, tx("d")), nil)
+	testenv.Equal(t, r.Dial().Apply(ctx, tx("d"), p.Change), nil)
+	testenv.Equal(t, r.Dial().Commit(ctx, tx("d")), nil)
 	r.Box.Expire()
-	equal(t, mode(), qos.ModeLossless)
+	testenv.Equal(t, mode(), qos.ModeLossless)
 
 	// The same change again is empty, and must not be applied.
 	r.Transcript = nil
-	equal(t, r.Dial().Apply(ctx, tx("e"), p.Change), nil)
+	testenv.Equal(t, r.Dial().Apply(ctx, tx("e"), p.Change), nil)
 	if strings.Contains(fmt.Sprint(r.Transcript), `"state":"apply"`) {
 		t.Error("an empty revision was applied")
 	}
@@ -150,8 +151,8 @@ func TestStrayChangesAreFound(t *testing.T) {
 		`{"service": {"syslog": null}}`:                                     "service syslog",
 	} {
 		tree, err := flattenJSON([]byte(diff))
-		equal(t, err, nil)
-		equal(t, spoken(stray(tree.Index(), touched)), want)
+		testenv.Equal(t, err, nil)
+		testenv.Equal(t, spoken(stray(tree.Index(), touched)), want)
 	}
 }
 
@@ -161,19 +162,19 @@ func TestCounters(t *testing.T) {
 	counters.Prio[3].RxPause, counters.Prio[3].TxPause, counters.Queue[3].Marks, counters.Queue[3].Drops = 1, 2, 3, 4
 	r.Bench.Set("swp1", sim.Link{Up: true, Speed: 400_000}, counters)
 	seen, err := r.Dial().Observe(t.Context())
-	equal(t, err, nil)
+	testenv.Equal(t, err, nil)
 	p := seen.Port("swp1")
-	equal(t, fmt.Sprint(p.PFC, p.Speed, p.Get(qos.RxBytes, qos.WholePort), p.Get(qos.PrioRxPause, 3), p.Get(qos.PrioTxPause, 3),
+	testenv.Equal(t, fmt.Sprint(p.PFC, p.Speed, p.Get(qos.RxBytes, qos.WholePort), p.Get(qos.PrioRxPause, 3), p.Get(qos.PrioTxPause, 3),
 		p.Get(qos.QueueMarks, 3), p.Get(qos.QueueDrops, 3), p.Get(qos.QueueWatchdog, 3), p.Get(qos.PrioRxDrops, 3)), "3 400000 1152921504606846976 1 2 3 4 0 0")
 }
 
 func TestBondMembers(t *testing.T) {
 	tree, err := flattenJSON([]byte(`{"bond1": {"bond": {"member": {
 		"swp1": {"bonding-state": "active", "mii-status": "up"}, "swp2": {"bonding-state": "backup", "mii-status": "up"}, "swp3": {}}}}}`))
-	equal(t, err, nil)
+	testenv.Equal(t, err, nil)
 	var o qos.Observation
 	observeBonds(&o, tree.Index())
-	equal(t, []qos.Opt[bool]{o.Port("swp1").Bundled, o.Port("swp2").Bundled, o.Port("swp3").Bundled}, []qos.Opt[bool]{qos.Some(true), qos.Some(false), {}})
+	testenv.Equal(t, []qos.Opt[bool]{o.Port("swp1").Bundled, o.Port("swp2").Bundled, o.Port("swp3").Bundled}, []qos.Opt[bool]{qos.Some(true), qos.Some(false), {}})
 }
 
 func TestAdjacencies(t *testing.T) {
@@ -184,8 +185,8 @@ func TestAdjacencies(t *testing.T) {
 		`{"default": {"router": {"bgp": {"neighbor": {"swp1": {}}}}}}`: "unknown",
 	} {
 		tree, err := flattenJSON([]byte(reply))
-		equal(t, err, nil)
-		equal(t, adjacencies(tree.Index()).String(), want)
+		testenv.Equal(t, err, nil)
+		testenv.Equal(t, adjacencies(tree.Index()).String(), want)
 	}
 }
 
@@ -210,9 +211,9 @@ func TestDayOneLoads(t *testing.T) {
 	for i, side := range []struct{ variant, on string }{{"5.14", "enable on"}, {"5.15", "state enabled"}} {
 		r, _, _ := start(t, sim.Setup{Variant: side.variant, Ports: 4, Config: files[i].Data})
 		all, _ := conformance.Reference(device.Switch, []string{"swp1", "swp2", "swp3", "swp4"})
-		equal(t, r.MustPlan(all).Text(), "")
+		testenv.Equal(t, r.MustPlan(all).Text(), "")
 		s := r.State()
-		equal(t, fmt.Sprintln(s.Hostname, s.Release[:4], s.Members("peerlink"), s.Port("swp1").Flags.Has(qos.MLAG), s.Faults), "leaf1 "+side.variant+" [swp2 swp3] true []\n")
+		testenv.Equal(t, fmt.Sprintln(s.Hostname, s.Release[:4], s.Members("peerlink"), s.Port("swp1").Flags.Has(qos.MLAG), s.Faults), "leaf1 "+side.variant+" [swp2 swp3] true []\n")
 		for _, line := range []string{"qos roce " + side.on, "mlag " + side.on, "mlag backup 192.0.2.12 vrf mgmt", "mlag mac-address 44:38:39:be:ef:aa",
 			"mlag priority 1000", "interface bond1 bond mlag id 1", "bridge domain br_default vlan 10,20,30"} {
 			if !strings.Contains(string(files[i].Data), "\nnv set "+line+"\n") {

@@ -9,6 +9,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/conf"
 	"github.com/lossless-fabric/lossless/internal/device"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 type tweak func(*qos.Intent, *qos.PortIntent)
@@ -149,8 +150,8 @@ set qos mapping default-global trust both`},
 			for _, step := range change.Steps {
 				got += "\n" + step.Text
 			}
-			equal(t, strings.ReplaceAll(got, "\nnv ", "\n"), c.want)
-			equal(t, change.Disruption(), c.disruption)
+			testenv.Equal(t, strings.ReplaceAll(got, "\nnv ", "\n"), c.want)
+			testenv.Equal(t, change.Disruption(), c.disruption)
 		})
 	}
 }

@@ -40,14 +40,14 @@ func TestCapturedRunningConfigAll(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			state := captured(t, "config/"+name)
-			equal(t, "the switch", fmt.Sprint(state.Model, state.Release, len(state.Ports)), fmt.Sprint(want.model, want.release, 2))
+			testenv.Is(t, "the switch", fmt.Sprint(state.Model, state.Release, len(state.Ports)), fmt.Sprint(want.model, want.release, 2))
 			routed, bridged := state.Port("Ethernet1/1"), state.Port(want.bridged)
-			equal(t, "the routed port", fmt.Sprint(routed.MTU, routed.IPMTU, routed.Trust, routed.PFC(), routed.Watchdog), "9212 9212 dscp none off")
-			equal(t, "its weights", schedule(routed), "map[0:69 1:1 2:20 4:10]")
-			equal(t, "its data class", *routed.ByDSCP(26), qos.Class{DSCP: 0xff << 24, Queue: 3, Priority: qos.Some(3), Strict: true})
-			equal(t, "its default queue", routed.Default().Queue, 1)
-			equal(t, "the bridged port", fmt.Sprint(bridged.IPMTU, bridged.Trust, bridged.Default().DSCP, bridged.ByPCP(3).Queue), "9214 pcp 0-63 3")
-			equal(t, "its weights", schedule(bridged), "map[]")
+			testenv.Is(t, "the routed port", fmt.Sprint(routed.MTU, routed.IPMTU, routed.Trust, routed.PFC(), routed.Watchdog), "9212 9212 dscp none off")
+			testenv.Is(t, "its weights", schedule(routed), "map[0:69 1:1 2:20 4:10]")
+			testenv.Is(t, "its data class", *routed.ByDSCP(26), qos.Class{DSCP: 0xff << 24, Queue: 3, Priority: qos.Some(3), Strict: true})
+			testenv.Is(t, "its default queue", routed.Default().Queue, 1)
+			testenv.Is(t, "the bridged port", fmt.Sprint(bridged.IPMTU, bridged.Trust, bridged.Default().DSCP, bridged.ByPCP(3).Queue), "9214 pcp 0-63 3")
+			testenv.Is(t, "its weights", schedule(bridged), "map[]")
 
 			c := decode(t, string(testenv.Capture(t, "eos", "config", name)))
 			in, port := reference()
@@ -56,8 +56,8 @@ func TestCapturedRunningConfigAll(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			equal(t, "the planned weights", schedule(parse(t, c.With(realized.Settings)).Port(routed.Name)), "map[0:14 1:1 2:15 3:60 4:10]")
-			equal(t, "the undo of ECN", (&differ{from: newView(c)}).undo(key{name: keyECN}, ""), want.noECN)
+			testenv.Is(t, "the planned weights", schedule(parse(t, c.With(realized.Settings)).Port(routed.Name)), "map[0:14 1:1 2:15 3:60 4:10]")
+			testenv.Is(t, "the undo of ECN", (&differ{from: newView(c)}).undo(key{name: keyECN}, ""), want.noECN)
 		})
 	}
 }
@@ -65,27 +65,27 @@ func TestCapturedRunningConfigAll(t *testing.T) {
 func TestCapturedAVD(t *testing.T) {
 	t.Parallel()
 	state := captured(t, "config/avd-qos.cfg")
-	equal(t, "ports", len(state.Ports), 6)
+	testenv.Is(t, "ports", len(state.Ports), 6)
 	routed := state.Port("Ethernet1")
-	equal(t, "Ethernet1", fmt.Sprint(routed.MTU, routed.Trust, routed.PFC(), routed.Addrs), "1500 dscp none [172.31.255.1/31]")
-	equal(t, "what its policy sends to class 5", routed.ByDSCP(46).DSCP, qos.DSCPs(46))
-	equal(t, "what class-default takes", fmt.Sprint(routed.ByDSCP(26).Queue, routed.ByDSCP(26).Weight), "1 50")
+	testenv.Is(t, "Ethernet1", fmt.Sprint(routed.MTU, routed.Trust, routed.PFC(), routed.Addrs), "1500 dscp none [172.31.255.1/31]")
+	testenv.Is(t, "what its policy sends to class 5", routed.ByDSCP(46).DSCP, qos.DSCPs(46))
+	testenv.Is(t, "what class-default takes", fmt.Sprint(routed.ByDSCP(26).Queue, routed.ByDSCP(26).Weight), "1 50")
 	member := state.Port("Ethernet3")
-	equal(t, "a member", member.Bond+" "+schedule(member), "Port-Channel3 map[3:30]")
-	equal(t, "Ethernet7's weights", schedule(state.Port("Ethernet7")), "map[5:19]")
-	equal(t, "where Ethernet6 puts untagged packets", state.Port("Ethernet6").Default().Queue, 2)
-	equal(t, "a policy-map that the file lacks is unknown", slices.ContainsFunc(state.Faults, func(f qos.Fault) bool {
+	testenv.Is(t, "a member", member.Bond+" "+schedule(member), "Port-Channel3 map[3:30]")
+	testenv.Is(t, "Ethernet7's weights", schedule(state.Port("Ethernet7")), "map[5:19]")
+	testenv.Is(t, "where Ethernet6 puts untagged packets", state.Port("Ethernet6").Default().Queue, 2)
+	testenv.Is(t, "a policy-map that the file lacks is unknown", slices.ContainsFunc(state.Faults, func(f qos.Fault) bool {
 		return f.Unknown && slices.Contains(f.Ports, "Ethernet6") && strings.HasPrefix(f.Message, "policy-map test_qos_policy_v1 ")
 	}), true)
 
 	v := newView(decode(t, string(testenv.Capture(t, "eos", "config", "avd-qos.cfg"))))
-	equal(t, "the maps", fmt.Sprint(v.class(dscpMap, 26), v.class(dscpMap, 24), v.class(dscpMap, 48), v.class(cosMap, 3), v.class(cosMap, 4), v.queueOf(6)), "4 1 6 3 2 2")
-	equal(t, "the default watchdog", v.watchdog(nil).String(), "on, detect 50ms, restore 1.22s, action forward")
+	testenv.Is(t, "the maps", fmt.Sprint(v.class(dscpMap, 26), v.class(dscpMap, 24), v.class(dscpMap, 48), v.class(cosMap, 3), v.class(cosMap, 4), v.queueOf(6)), "4 1 6 3 2 2")
+	testenv.Is(t, "the default watchdog", v.watchdog(nil).String(), "on, detect 50ms, restore 1.22s, action forward")
 	pfc := stack{v.profiles["test_with_pfc"]}
-	equal(t, "a profile's watchdog", v.watchdog(pfc).String(), "on, detect 50ms, restore 1.11s, action drop")
-	equal(t, "PFC under the ban", v.paused(pfc), 0)
+	testenv.Is(t, "a profile's watchdog", v.watchdog(pfc).String(), "on, detect 50ms, restore 1.11s, action drop")
+	testenv.Is(t, "PFC under the ban", v.paused(pfc), 0)
 	delete(v.global, top(keyAllOff))
-	equal(t, "PFC without it", v.paused(pfc), qos.Prios(0))
+	testenv.Is(t, "PFC without it", v.paused(pfc), qos.Prios(0))
 	for _, c := range []struct {
 		profile      string
 		queue        int
@@ -99,9 +99,9 @@ func TestCapturedAVD(t *testing.T) {
 		{"wred_uc_queues_test", 4, "on", false, true},
 	} {
 		ecn := v.queue(stack{v.profiles[c.profile]}, c.queue).ECN
-		equal(t, c.profile, fmt.Sprint(ecn.Curve, ecn.Marks, ecn.Drops), fmt.Sprint(c.curve, " ", c.marks, c.drops))
+		testenv.Is(t, c.profile, fmt.Sprint(ecn.Curve, ecn.Marks, ecn.Drops), fmt.Sprint(c.curve, " ", c.marks, c.drops))
 	}
-	equal(t, "ports beside the MMU profiles", len(captured(t, "config/avd-platform.cfg").Ports), 0)
+	testenv.Is(t, "ports beside the MMU profiles", len(captured(t, "config/avd-platform.cfg").Ports), 0)
 }
 
 func TestCapturedShowCommands(t *testing.T) {
@@ -112,12 +112,12 @@ func TestCapturedShowCommands(t *testing.T) {
 		"eapi/runcmds-success.json": "cEOSLab 4.31.1F",
 	} {
 		state := captured(t, name)
-		equal(t, name, state.Model+" "+state.Release, want)
+		testenv.Is(t, name, state.Model+" "+state.Release, want)
 	}
 	state := captured(t, "state/show-interfaces.json")
 	routed, bridged := state.Port("Ethernet1"), state.Port("Ethernet3")
-	equal(t, "the ports", fmt.Sprint(len(state.Ports), routed.MTU, routed.Speed, routed.Addrs, bridged.MTU, len(routed.Classes)), "7 1500 10000 [172.16.11.1/24] 9214 0")
-	equal(t, "a disabled port", bridged.Flags.Has(qos.Shutdown), true)
+	testenv.Is(t, "the ports", fmt.Sprint(len(state.Ports), routed.MTU, routed.Speed, routed.Addrs, bridged.MTU, len(routed.Classes)), "7 1500 10000 [172.16.11.1/24] 9214 0")
+	testenv.Is(t, "a disabled port", bridged.Flags.Has(qos.Shutdown), true)
 	for name, words := range map[string]string{
 		"eapi/runcmds-error.json":       "'bad command' failed: invalid command: Invalid input (at token 1: 'bad')",
 		"state/session-diffs.diff":      "found only a diff",
@@ -169,7 +169,7 @@ func TestCapturedCounters(t *testing.T) {
 		{"counters-queue-detail", "Ethernet2", qos.QueueDrops, 0, "0"},
 		{"counters-queue-detail-modular", "Ethernet1/1", qos.QueueDrops, 0, "2"},
 	} {
-		equal(t, c.file+" "+c.port, observedIn(t, testenv.Capture(t, "eos", "state", c.file+".json")).Port(c.port).Get(c.counter, c.index).String(), c.want)
+		testenv.Is(t, c.file+" "+c.port, observedIn(t, testenv.Capture(t, "eos", "state", c.file+".json")).Port(c.port).Get(c.counter, c.index).String(), c.want)
 	}
 }
 
@@ -185,11 +185,11 @@ func TestCapturedNeighbours(t *testing.T) {
 		{"state/lldp-detail.json", "Ethernet47", "ms01.bru01:", 41},
 	} {
 		seen := observedIn(t, testenv.Capture(t, "eos", c.file))
-		equal(t, c.file+": ports", len(seen.Ports), c.ports)
+		testenv.Is(t, c.file+": ports", len(seen.Ports), c.ports)
 		n := seen.Port(c.port).Neighbours[0]
-		equal(t, c.file, n.System+":"+n.Port, c.want)
+		testenv.Is(t, c.file, n.System+":"+n.Port, c.want)
 	}
 	var table observation
 	table.neighbourTable(string(testenv.Capture(t, "eos", "state", "show-lldp-neighbors.txt")))
-	equal(t, "the table", fmt.Sprint(len(table.Ports), table.Port("Ethernet7").Neighbours), "6 [{arista2 Ethernet7 }]")
+	testenv.Is(t, "the table", fmt.Sprint(len(table.Ports), table.Port("Ethernet7").Neighbours), "6 [{arista2 Ethernet7 }]")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 func TestFormsOfOneConfiguration(t *testing.T) {
@@ -45,8 +46,8 @@ func TestConfigurationAsJSON(t *testing.T) {
 	c := decode(t, `{"header":["! device: s1 (DCS-7280CR3, EOS-4.30.2F)"],"cmds":{"hostname s1":null,
 		"interface Ethernet1":{"cmds":{"no switchport":null,"tx-queue 3":{"cmds":{"no priority":null,"bandwidth percent 70":null},"comments":[]}}}}}`)
 	state := parse(t, c)
-	equal(t, "the release", state.Release, "4.30.2F")
-	equal(t, "the weight", state.Port("Ethernet1").ByDSCP(26).Weight, qos.Some(70))
+	testenv.Is(t, "the release", state.Release, "4.30.2F")
+	testenv.Is(t, "the weight", state.Port("Ethernet1").ByDSCP(26).Weight, qos.Some(70))
 }
 
 func TestTypedLines(t *testing.T) {
@@ -65,15 +66,15 @@ s1(config)#interface Et1/1-2/1
 s1(config-if-Et1/1,2/1)#no switchport
 s1(config-if-Et1/1,2/1)#service-profile P
 `))
-	equal(t, "ports", len(state.Ports), 2)
+	testenv.Is(t, "ports", len(state.Ports), 2)
 	data := state.Port("Ethernet2/1").ByDSCP(41)
-	equal(t, "the data class", fmt.Sprint(data.DSCP, data.Lossless, data.Weight), "24-31,40-41 true 80")
+	testenv.Is(t, "the data class", fmt.Sprint(data.DSCP, data.Lossless, data.Weight), "24-31,40-41 true 80")
 }
 
 func TestFragments(t *testing.T) {
 	t.Parallel()
 	profile := leaf[strings.Index(leaf, "qos profile"):strings.Index(leaf, "interface Ethernet1")]
-	equal(t, "PFC of a lone profile", parse(t, decode(t, profile)).Port(anyPort).PFC(), qos.Prios(3))
+	testenv.Is(t, "PFC of a lone profile", parse(t, decode(t, profile)).Port(anyPort).PFC(), qos.Prios(3))
 	state := parse(t, decode(t, "interface Ethernet1\n   service-profile GPU\n"))
 	if len(state.Ports[0].Classes) != 0 || len(state.Faults) != 1 || !state.Faults[0].Unknown {
 		t.Errorf("a port without its profile has the classes %v and the faults %v", state.Ports[0].Classes, state.Faults)
@@ -175,8 +176,8 @@ func TestTraps(t *testing.T) {
 			if len(state.Faults) > 0 {
 				fault = state.Faults[0].Rule
 			}
-			equal(t, "the first gap", gap, c.gap)
-			equal(t, "the first fault", fault, c.fault)
+			testenv.Is(t, "the first gap", gap, c.gap)
+			testenv.Is(t, "the first fault", fault, c.fault)
 		})
 	}
 }
@@ -197,12 +198,12 @@ mlag configuration
 router ospf 1
    network 192.0.2.0/30 area 0`)))
 	member := state.Port("Ethernet3")
-	equal(t, "the member", fmt.Sprint(member.Bond, " ", member.Speed, member.PFC(), member.ByDSCP(26).Weight), "Port-Channel5 400000 3 60")
-	equal(t, "its flags", member.Flags, qos.Tagged|qos.MLAG)
-	equal(t, "the peer link", state.Port("Port-Channel9").Flags.Has(qos.PeerLink), true)
-	equal(t, "the routed port's flags", state.Port("Ethernet1").Flags, qos.Routed|qos.IGP)
-	equal(t, "the access port", fmt.Sprint(state.Port("Ethernet2").Addrs, state.Port("Ethernet2").IPMTU), "[192.0.2.129/25] 9100")
-	equal(t, "VXLAN", state.Tunnel != nil, true)
+	testenv.Is(t, "the member", fmt.Sprint(member.Bond, " ", member.Speed, member.PFC(), member.ByDSCP(26).Weight), "Port-Channel5 400000 3 60")
+	testenv.Is(t, "its flags", member.Flags, qos.Tagged|qos.MLAG)
+	testenv.Is(t, "the peer link", state.Port("Port-Channel9").Flags.Has(qos.PeerLink), true)
+	testenv.Is(t, "the routed port's flags", state.Port("Ethernet1").Flags, qos.Routed|qos.IGP)
+	testenv.Is(t, "the access port", fmt.Sprint(state.Port("Ethernet2").Addrs, state.Port("Ethernet2").IPMTU), "[192.0.2.129/25] 9100")
+	testenv.Is(t, "VXLAN", state.Tunnel != nil, true)
 }
 
 func TestPortName(t *testing.T) {

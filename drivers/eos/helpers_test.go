@@ -98,13 +98,6 @@ func reference() (qos.Intent, *qos.PortIntent) {
 	return conformance.Reference(device.Switch, []string{"Ethernet1", "Ethernet2"})
 }
 
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s is %+v, want %+v", what, got, want)
-	}
-}
-
 func fails(t *testing.T, err error, words string) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), words) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lossless-fabric/lossless/internal/device"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 func TestObservation(t *testing.T) {
@@ -27,10 +28,10 @@ func TestObservation(t *testing.T) {
 		{"vrfs": {"default": {"instList": {"1": {"ospfNeighborEntries": [{"adjacencyState": "full"}, {"adjacencyState": "init"}]}}}}},
 		{"vrfs": {"default": {"isisInstances": {"A": {"neighbors": {"1": {"adjacencies": [{"state": "up"}]}}}}}}}]`))
 	one, two := seen.Port("Ethernet1"), seen.Port("Ethernet2")
-	equal(t, "the links", fmt.Sprint(len(seen.Ports), one.Up, one.Speed, one.Bundled, two.Up, two.Bundled), "2 true 400000 true false false")
-	equal(t, "the marks", fmt.Sprint(one.Get(qos.QueueMarks, 2), one.Get(qos.QueueMarks, 3)), "unknown 41")
-	equal(t, "the neighbours' ports", one.Neighbours[0].Port+" "+two.Neighbours[0].Port, "ens1 swp7")
-	equal(t, "adjacencies", seen.Adjacencies, qos.Some(3))
+	testenv.Is(t, "the links", fmt.Sprint(len(seen.Ports), one.Up, one.Speed, one.Bundled, two.Up, two.Bundled), "2 true 400000 true false false")
+	testenv.Is(t, "the marks", fmt.Sprint(one.Get(qos.QueueMarks, 2), one.Get(qos.QueueMarks, 3)), "unknown 41")
+	testenv.Is(t, "the neighbours' ports", one.Neighbours[0].Port+" "+two.Neighbours[0].Port, "ens1 swp7")
+	testenv.Is(t, "adjacencies", seen.Adjacencies, qos.Some(3))
 }
 
 // stub is a switch that answers the requests which hold a key of replies, and refuses the rest.
@@ -62,8 +63,8 @@ func TestCommandsWithoutJSON(t *testing.T) {
 		`"show interfaces"`: `{"interfaces":{"Ethernet4/1":{"lineProtocolStatus":"up"}}}`,
 		`"text","cmds":["enable","show lldp neighbors"]`: `{"output":"Port  Neighbor Device ID  Neighbor Port ID  TTL\nEt4/1  spine1  swp7  120\n"}`,
 	}).Observe(t.Context())
-	equal(t, "the error", err, nil)
-	equal(t, "what is seen", fmt.Sprint(seen.Port("Ethernet4/1").Neighbours, seen.Port("Ethernet4/1").Readings, seen.Adjacencies), "[{spine1 swp7 }] [] unknown")
+	testenv.Is(t, "the error", err, nil)
+	testenv.Is(t, "what is seen", fmt.Sprint(seen.Port("Ethernet4/1").Neighbours, seen.Port("Ethernet4/1").Readings, seen.Adjacencies), "[{spine1 swp7 }] [] unknown")
 }
 
 func TestCutConfigurationIsRefused(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lossless-fabric/lossless/internal/device"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 func TestPlans(t *testing.T) {
@@ -89,8 +90,8 @@ func TestPlans(t *testing.T) {
 					lines = append(lines, strings.TrimSpace(line))
 				}
 			}
-			equal(t, "the plan", strings.Join(lines, "; "), c.want)
-			equal(t, "its disruption", change.Disruption(), device.Worst(c.hurts))
+			testenv.Is(t, "the plan", strings.Join(lines, "; "), c.want)
+			testenv.Is(t, "its disruption", change.Disruption(), device.Worst(c.hurts))
 		})
 	}
 }
@@ -104,8 +105,8 @@ func TestPortAndProfileAreMadeToAgree(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	equal(t, "the profile's trust", loadSettings(realized.Settings).profiles["GPU"][top(keyTrust)], "dscp")
-	equal(t, "faults", len(parse(t, c.With(realized.Settings)).Faults), 0)
+	testenv.Is(t, "the profile's trust", loadSettings(realized.Settings).profiles["GPU"][top(keyTrust)], "dscp")
+	testenv.Is(t, "faults", len(parse(t, c.With(realized.Settings)).Faults), 0)
 }
 
 func TestPortsWithTheirOwnTimers(t *testing.T) {
@@ -120,7 +121,7 @@ func TestPortsWithTheirOwnTimers(t *testing.T) {
 		t.Fatal(err)
 	}
 	after := loadSettings(realized.Settings)
-	equal(t, "the copy's timer", after.profiles["lossless-roce"][top(keyPortTimer)], "timeout 1.00 polling-interval auto recovery-time 0.20")
+	testenv.Is(t, "the copy's timer", after.profiles["lossless-roce"][top(keyPortTimer)], "timeout 1.00 polling-interval auto recovery-time 0.20")
 	if diff := cmp.Diff(loadSettings(c.Settings).profiles["GPU"], after.profiles["GPU"]); diff != "" {
 		t.Errorf("the shared profile changed:\n%s", diff)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/lab/sim"
 	"github.com/lossless-fabric/lossless/internal/push"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 // bench is an emulated switch, a plan for it, and a second login that plays another operator.
@@ -57,22 +58,22 @@ func TestCommitTimer(t *testing.T) {
 			t.Parallel()
 			b, ctx := newBench(t, variant, ""), t.Context()
 			was := b.Dumps()
-			equal(t, "apply", b.Dial().Apply(ctx, tx, b.plan.Change), nil)
-			equal(t, "the timer's session", b.sessions().timed(), tx.ID)
+			testenv.Is(t, "apply", b.Dial().Apply(ctx, tx, b.plan.Change), nil)
+			testenv.Is(t, "the timer's session", b.sessions().timed(), tx.ID)
 			b.Expect("after the timer ran out", was)
 
 			second := device.Tx{ID: "lossless-t-2"}
-			equal(t, "apply", b.Dial().Apply(ctx, second, b.plan.Change), nil)
-			equal(t, "abort", b.Dial().Abort(ctx, second), nil)
-			equal(t, "the configuration right after the abort", b.Box.Dump(false), was.Running)
+			testenv.Is(t, "apply", b.Dial().Apply(ctx, second, b.plan.Change), nil)
+			testenv.Is(t, "abort", b.Dial().Abort(ctx, second), nil)
+			testenv.Is(t, "the configuration right after the abort", b.Box.Dump(false), was.Running)
 
 			b.enter("configure session theirs", "hostname theirs", "end", "configure session theirs commit timer 00:05:00")
 			third := device.Tx{ID: "lossless-t-3"}
-			equal(t, "apply under their timer", device.FailureOf(b.Dial().Apply(ctx, third, b.plan.Change)), device.Busy)
-			equal(t, "saving under their timer", device.FailureOf(b.Dial().Commit(ctx, third)), device.Busy)
-			equal(t, "abort", b.Dial().Abort(ctx, third), nil)
-			equal(t, "the timer's session", b.sessions().timed(), "theirs")
-			equal(t, "the saved configuration", b.Box.Dump(true), was.Saved)
+			testenv.Is(t, "apply under their timer", device.FailureOf(b.Dial().Apply(ctx, third, b.plan.Change)), device.Busy)
+			testenv.Is(t, "saving under their timer", device.FailureOf(b.Dial().Commit(ctx, third)), device.Busy)
+			testenv.Is(t, "abort", b.Dial().Abort(ctx, third), nil)
+			testenv.Is(t, "the timer's session", b.sessions().timed(), "theirs")
+			testenv.Is(t, "the saved configuration", b.Box.Dump(true), was.Saved)
 		})
 	}
 }
@@ -82,7 +83,7 @@ func TestFailedSessionIsAborted(t *testing.T) {
 	b := newBench(t, "7280r3", "")
 	b.plan.Intent.Ports[b.Ports()[0]].MTU = qos.Some(9214)
 	fails(t, b.Dial().Apply(t.Context(), tx, b.MustPlan(b.plan.Intent).Change), "9194")
-	equal(t, "our session is open", b.sessions().open(tx.ID), false)
+	testenv.Is(t, "our session is open", b.sessions().open(tx.ID), false)
 }
 
 func TestOnlyOurLeftoversAreDropped(t *testing.T) {
@@ -91,12 +92,12 @@ func TestOnlyOurLeftoversAreDropped(t *testing.T) {
 	for _, name := range []string{"a", "b", "c", "lossless-trial", "lossless-old-1"} {
 		b.enter("configure session " + name)
 	}
-	equal(t, "the push", b.Push(b.plan).State, push.Done)
+	testenv.Is(t, "the push", b.Push(b.plan).State, push.Done)
 	s := b.sessions()
-	equal(t, "open sessions", fmt.Sprint(s.open("a"), s.open("lossless-trial"), s.open("lossless-old-1")), "true true false")
+	testenv.Is(t, "open sessions", fmt.Sprint(s.open("a"), s.open("lossless-trial"), s.open("lossless-old-1")), "true true false")
 
 	b.enter("configure session d")
-	equal(t, "a sixth session", device.FailureOf(b.Dial().Apply(t.Context(), tx, b.plan.Undo)), device.Busy)
+	testenv.Is(t, "a sixth session", device.FailureOf(b.Dial().Apply(t.Context(), tx, b.plan.Undo)), device.Busy)
 }
 
 func TestHardwareWarningReverts(t *testing.T) {
@@ -116,12 +117,12 @@ func TestEnablePassword(t *testing.T) {
 	r := conformance.Start(t, Spec(), emulator.Platform(), sim.Setup{Config: []byte("enable password sha512 $6$x\n")})
 	r.Target.Credential.Escalate = `wr"ong<`
 	_, err := Spec().Dial(t.Context(), r.Target)
-	equal(t, "a wrong enable password", device.FailureOf(err), device.Forbidden)
+	testenv.Is(t, "a wrong enable password", device.FailureOf(err), device.Forbidden)
 	if shown := fmt.Sprint(err, r.Transcript); strings.Contains(shown, "ong") {
 		t.Errorf("the password shows in %s", shown)
 	}
 	r.Target.Credential.Escalate = r.Target.Credential.Password
-	equal(t, "ports read with the right one", len(r.State().Ports) > 0, true)
+	testenv.Is(t, "ports read with the right one", len(r.State().Ports) > 0, true)
 }
 
 func TestWatchdogRunsOnEveryVariant(t *testing.T) {
@@ -131,14 +132,14 @@ func TestWatchdogRunsOnEveryVariant(t *testing.T) {
 		port := b.Ports()[0]
 		b.Apply(b.plan.Intent)
 		b.Box.With(func(m sim.Model) {
-			equal(t, variant+": the watchdog", m.Egress(port, m.Ingress(port, sim.Marking{DSCP: 26}).Class).Watchdog, true)
+			testenv.Is(t, variant+": the watchdog", m.Egress(port, m.Ingress(port, sim.Marking{DSCP: 26}).Class).Watchdog, true)
 		})
 	}
 }
 
 func TestClock(t *testing.T) {
 	t.Parallel()
-	equal(t, "the timer", clock(time.Hour+61500*time.Millisecond), "01:01:02")
+	testenv.Is(t, "the timer", clock(time.Hour+61500*time.Millisecond), "01:01:02")
 }
 
 // A commit overwrites what others have changed since its session was opened.
@@ -147,11 +148,11 @@ func TestEditJustBeforeTheSessionSurvives(t *testing.T) {
 	twin := newBench(t, "", "")
 	twin.Box.Arm(sim.Fault{Kind: sim.ForeignEdit})
 	twin.enter("configure", "end")
-	equal(t, "edits on the twin", len(twin.Box.TakeFired()), 1)
+	testenv.Is(t, "edits on the twin", len(twin.Box.TakeFired()), 1)
 	twin.Apply(twin.plan.Intent)
 
 	b := newBench(t, "", "")
 	b.Box.Arm(sim.Fault{Kind: sim.ForeignEdit})
-	equal(t, "the push", b.Push(b.plan).State, push.Done)
+	testenv.Is(t, "the push", b.Push(b.plan).State, push.Done)
 	b.Expect("after the push", twin.Dumps())
 }

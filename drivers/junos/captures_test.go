@@ -23,7 +23,7 @@ func capture(t *testing.T, name string) string {
 func capturedReply(t *testing.T, name string) *netconf.Element {
 	t.Helper()
 	root, err := netconf.Parse([]byte(capture(t, name)))
-	must(t, err)
+	testenv.OK(t, err)
 	return root
 }
 
@@ -98,7 +98,7 @@ func TestCapturedConfigsTakeTheContract(t *testing.T) {
 			offline := plan(t, decode(t, text), in)
 			r := conformance.Start(t, Spec(), emulator.Platform(), sim.Setup{Config: []byte(text)})
 			live, err := r.RoundTrip(in)
-			must(t, err)
+			testenv.OK(t, err)
 			expect(t, live.Text(), offline.Text())
 		})
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/conf"
 	"github.com/lossless-fabric/lossless/internal/device"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 const port0, port1 = "et-0/0/0", "et-0/0/1"
@@ -85,13 +86,6 @@ class-of-service {
 }
 `
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func expect[T any](t *testing.T, got, want T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
@@ -117,7 +111,7 @@ func tryDecode(texts ...string) (conf.Config, error) {
 func decode(t *testing.T, texts ...string) conf.Config {
 	t.Helper()
 	c, err := tryDecode(texts...)
-	must(t, err)
+	testenv.OK(t, err)
 	return c
 }
 
@@ -130,7 +124,7 @@ func edited(t *testing.T, commands ...string) conf.Config {
 func parse(t *testing.T, c conf.Config) *qos.State {
 	t.Helper()
 	s, err := Spec().Parse(c)
-	must(t, err)
+	testenv.OK(t, err)
 	return &s
 }
 
@@ -170,11 +164,11 @@ func plan(t *testing.T, c conf.Config, in qos.Intent) conformance.Plan {
 	p := conformance.Plan{Before: c, Intent: in}
 	var err error
 	p.Realized, err = Spec().Realize(c, in)
-	must(t, err)
+	testenv.OK(t, err)
 	p.Change, err = Spec().Diff(c, p.Settings, nil)
-	must(t, err)
+	testenv.OK(t, err)
 	p.Undo, err = Spec().Diff(c.With(p.Settings), c.Settings, nil)
-	must(t, err)
+	testenv.OK(t, err)
 	r := newReader()
 	r.tree = c.Settings.Clone()
 	for p := range r.tree {
@@ -184,11 +178,11 @@ func plan(t *testing.T, c conf.Config, in qos.Intent) conformance.Plan {
 		change device.Change
 		want   conf.Tree
 	}{{p.Change, p.Settings}, {p.Undo, c.Settings}} {
-		must(t, r.saved(conformance.Plan{Change: leg.change}.Text()))
+		testenv.OK(t, r.saved(conformance.Plan{Change: leg.change}.Text()))
 		expect(t, r.config().Settings, leg.want)
 	}
 	again, err := Spec().Realize(c.With(p.Settings), in)
-	must(t, err)
+	testenv.OK(t, err)
 	expect(t, again.Settings, p.Settings)
 	return p
 }

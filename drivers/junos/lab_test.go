@@ -15,6 +15,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/lab/sim"
 	"github.com/lossless-fabric/lossless/internal/push"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 var testTx = device.Tx{ID: "lossless-a-1", Guard: func() error { return nil }}
@@ -32,11 +33,11 @@ func factory(t *testing.T) (*conformance.Rig, conformance.Plan) {
 func colleague(t *testing.T, r *conformance.Rig, operations ...string) (last *netconf.Element) {
 	t.Helper()
 	s, err := netconf.Dial(t.Context(), r.Target, netconf.Chunked)
-	must(t, err)
+	testenv.OK(t, err)
 	t.Cleanup(func() { _ = s.Close() })
 	for _, operation := range operations {
 		last, err = s.Call(t.Context(), operation, operation, time.Minute)
-		must(t, err)
+		testenv.OK(t, err)
 		expect(t, last.Problems().Failed(), false)
 	}
 	return last
@@ -55,8 +56,8 @@ func TestOthersWorkIsLeftAlone(t *testing.T) {
 			colleague(t, r, operations...)
 			conn := r.Dial()
 			expect(t, device.FailureOf(conn.Apply(t.Context(), testTx, p.Change)), device.Busy)
-			must(t, conn.Abort(t.Context(), testTx))
-			must(t, conn.Commit(t.Context(), testTx))
+			testenv.OK(t, conn.Abort(t.Context(), testTx))
+			testenv.OK(t, conn.Commit(t.Context(), testTx))
 			candidate := colleague(t, r, `<get-configuration format="text"/>`).First("configuration-text").Value()
 			expect(t, strings.Contains(candidate, "theirs"), operations[0] == loadHostname)
 			expect(t, r.State().Hostname == "theirs", len(operations) == 2)
@@ -72,8 +73,8 @@ func TestPendingCommit(t *testing.T) {
 			r, p := factory(t)
 			r.Target.Timeouts.Revert = 150 * time.Second
 			first := r.Dial()
-			must(t, first.Apply(t.Context(), testTx, p.Change))
-			must(t, first.Close())
+			testenv.OK(t, first.Apply(t.Context(), testTx, p.Change))
+			testenv.OK(t, first.Close())
 			expect(t, slices.ContainsFunc(r.Transcript, func(e device.Exchange) bool { return strings.Contains(e.Sent, "<confirm-timeout>3<") }), true)
 			pending := r.Read()
 			expect(t, pending.Settings, p.Settings)
@@ -82,10 +83,10 @@ func TestPendingCommit(t *testing.T) {
 			switch conn := r.Dial(); ending {
 			case "timer":
 			case "commit":
-				must(t, conn.Commit(t.Context(), testTx))
-				must(t, conn.Abort(t.Context(), testTx))
+				testenv.OK(t, conn.Commit(t.Context(), testTx))
+				testenv.OK(t, conn.Abort(t.Context(), testTx))
 			case "abort":
-				must(t, conn.Abort(t.Context(), testTx))
+				testenv.OK(t, conn.Abort(t.Context(), testTx))
 				expect(t, r.Read().Settings, p.Before.Settings)
 			default:
 				r.Box.Arm(sim.Fault{Kind: sim.Ignore, Skip: 1})
@@ -103,7 +104,7 @@ func TestConfirmingNeverCommitsOthersEdits(t *testing.T) {
 	t.Parallel()
 	r, p := factory(t)
 	was := r.Dumps()
-	must(t, r.Dial().Apply(t.Context(), testTx, p.Change))
+	testenv.OK(t, r.Dial().Apply(t.Context(), testTx, p.Change))
 	colleague(t, r, loadHostname)
 	expect(t, device.FailureOf(r.Dial().Commit(t.Context(), testTx)), device.Busy)
 	expect(t, device.FailureOf(r.Dial().Abort(t.Context(), testTx)), device.Busy)
@@ -132,7 +133,7 @@ interfaces { et-0/0/0 { unit 0 { family inet; } } }
 	expect(t, parse(t, c).Faults, nil)
 	in, _ := reference(port0)
 	p, err := r.RoundTrip(in)
-	must(t, err)
+	testenv.OK(t, err)
 	expect(t, strings.Contains(p.Text(), "mtu"), false)
 }
 
@@ -156,7 +157,7 @@ func TestMoreIntentsOnEveryVariant(t *testing.T) {
 				in, port := reference(r.Ports()...)
 				vary(port)
 				p, err := r.RoundTrip(in)
-				must(t, err)
+				testenv.OK(t, err)
 				expect(t, len(p.Change.Steps) > 0, true)
 			}
 		})
@@ -176,7 +177,7 @@ func TestObserve(t *testing.T) {
 		r.Bench.Set(routed, sim.Link{Up: true, Speed: 400_000, Peer: "spine1", PeerPort: "swp1"}, counters)
 		r.Bench.Set(member, sim.Link{Up: true, Speed: 400_000, Peer: "spine1", PeerPort: "swp2"}, counters)
 		seen, err := r.Dial().Observe(t.Context())
-		must(t, err)
+		testenv.OK(t, err)
 		port := seen.Port(routed)
 		expect(t, port.Get(qos.QueueMarks, queue), marks)
 		expect(t, fmt.Sprint(port.Get(qos.QueueTxBytes, queue), port.Speed, seen.Port(member).Bundled, seen.Adjacencies.V > 0, state.Port(routed).Flags.Has(qos.IGP)), "7000 400000 true true true")

@@ -9,6 +9,7 @@ import (
 	"github.com/lossless-fabric/lossless/drivers/internal/conformance"
 	"github.com/lossless-fabric/lossless/internal/device"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 func TestSmallestEdit(t *testing.T) {
@@ -161,7 +162,7 @@ func TestRefusals(t *testing.T) {
 func TestUndoSparesWhatOthersAdded(t *testing.T) {
 	bare := decode(t, leafConfig).Settings
 	change, err := Spec().Diff(edited(t, "set ~ schedulers extra priority low", "set ~ schedulers extra something-new 5"), bare, nil)
-	must(t, err)
+	testenv.OK(t, err)
 	expect(t, commands(conformance.Plan{Change: change}), "delete ~ schedulers extra priority")
 
 	_, err = Spec().Diff(edited(t), edited(t, "delete ~ schedulers bulk").Settings, nil)

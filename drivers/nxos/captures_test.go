@@ -28,7 +28,7 @@ const (
 func capture(t *testing.T, name string) string {
 	t.Helper()
 	data, err := textfile.Clean(testenv.Capture(t, "nxos", name))
-	must(t, err)
+	testenv.OK(t, err)
 	return string(data)
 }
 
@@ -103,7 +103,7 @@ func TestCapturedState(t *testing.T) {
 	var o observation
 	for _, name := range []string{"show/interface-n9000.json", "qos/priority-flow-control-detail.json"} {
 		r, err := parseReply(capture(t, name))
-		must(t, err)
+		testenv.OK(t, err)
 		o.tables(r)
 	}
 	o.pfc(capture(t, brokenSwitch))
@@ -142,7 +142,7 @@ func TestCapturedRoundTrips(t *testing.T) {
 
 func TestDetectOnAllCaptures(t *testing.T) {
 	root := testenv.Captures(t)
-	must(t, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+	testenv.OK(t, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || slices.Contains([]string{".gz", ".yang", ".tsv"}, filepath.Ext(path)) {
 			return err
 		}

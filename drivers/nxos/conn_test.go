@@ -10,6 +10,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/device"
 	"github.com/lossless-fabric/lossless/internal/lab/sim"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 func TestCheckpoints(t *testing.T) {
@@ -17,7 +18,7 @@ func TestCheckpoints(t *testing.T) {
 	c := b.conn.(*conn)
 	take := func(name string) {
 		_, err := c.show(t.Context(), "checkpoint "+name)
-		must(t, err)
+		testenv.OK(t, err)
 	}
 	var theirs []string
 	for i := range maxCheckpoints - 1 {
@@ -29,14 +30,14 @@ func TestCheckpoints(t *testing.T) {
 	p := b.MustPlan(in)
 	list := func() []string {
 		names, err := c.checkpoints(t.Context())
-		must(t, err)
+		testenv.OK(t, err)
 		return names
 	}
 
-	must(t, c.Apply(t.Context(), device.Tx{ID: "lossless-new-1"}, p.Change))
+	testenv.OK(t, c.Apply(t.Context(), device.Tx{ID: "lossless-new-1"}, p.Change))
 	expect(t, list(), append(theirs[:9:9], "lossless-new-1"))
 	expect(t, b.read().Facts[conf.Unsaved], "true")
-	must(t, c.Commit(t.Context(), device.Tx{ID: "lossless-new-2"}))
+	testenv.OK(t, c.Commit(t.Context(), device.Tx{ID: "lossless-new-2"}))
 	expect(t, list(), theirs)
 	expect(t, b.read().Facts[conf.Unsaved], "false")
 
@@ -82,7 +83,7 @@ func TestObserveManyPorts(t *testing.T) {
 		b.Bench.Set(port, sim.Link{Up: true, Speed: 400_000, Peer: "spine1", PeerPort: "swp1"}, counters)
 	}
 	seen, err := b.conn.Observe(t.Context())
-	must(t, err)
+	testenv.OK(t, err)
 	p := seen.Port(bothPorts[1])
 	expect(t, []any{len(seen.Ports), p.Speed, p.Bundled, p.PFC, p.Get(qos.PrioTxPause, 3), p.Get(qos.QueueDrops, 3), seen.Adjacencies.V > 0},
 		[]any{32, 400_000, qos.Some(true), qos.Some(qos.Prios(3)), qos.Some[uint64](7), qos.Some[uint64](5), true})

@@ -9,6 +9,7 @@ import (
 	"github.com/lossless-fabric/lossless/drivers/internal/conformance"
 	"github.com/lossless-fabric/lossless/internal/device"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 func TestSpellingsMeanTheSame(t *testing.T) {
@@ -150,7 +151,7 @@ func TestWhatACaptureLacksIsUnknown(t *testing.T) {
 func TestBreakoutReplacesThePort(t *testing.T) {
 	c := decode(t, "interface breakout module 1 port 3-4 map 100g-2x\n"+leaf)
 	s, err := Spec().Parse(c)
-	must(t, err)
+	testenv.OK(t, err)
 	expect(t, []int{len(s.Ports), s.Port("Ethernet1/4/2").Speed}, []int{6, 100_000})
 	in, _ := conformance.Reference(device.Switch, []string{"Ethernet1/3"})
 	_, err = Spec().Realize(c, in)
@@ -174,7 +175,7 @@ func FuzzDecode(f *testing.F) {
 			return
 		}
 		s, err := Spec().Parse(c)
-		must(t, err)
+		testenv.OK(t, err)
 		for _, port := range s.Ports {
 			var seen qos.DSCPSet
 			for _, class := range port.Classes {
@@ -195,7 +196,7 @@ func BenchmarkParse128Ports(b *testing.B) {
 	c := decode(b, leafWith("Ethernet1/2", "Ethernet1/2-128"))
 	for b.Loop() {
 		_, err := Spec().Parse(c)
-		must(b, err)
+		testenv.OK(b, err)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	emulator "github.com/lossless-fabric/lossless/internal/lab/nxos"
 	"github.com/lossless-fabric/lossless/internal/lab/sim"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 var errStop = errors.New("stop")
@@ -29,7 +30,7 @@ func newBench(t *testing.T, setup sim.Setup) bench {
 
 func (b bench) read() conf.Config {
 	c, err := b.conn.Read(b.T.Context())
-	must(b.T, err)
+	testenv.OK(b.T, err)
 	return c
 }
 
@@ -37,7 +38,7 @@ func (b bench) read() conf.Config {
 func (b bench) move(to conf.Tree, limit int, check func()) (change device.Change, stopped bool) {
 	b.T.Helper()
 	change, err := Spec().Diff(b.read(), to, nil)
-	must(b.T, err)
+	testenv.OK(b.T, err)
 	err = b.conn.Apply(b.T.Context(), device.Tx{ID: "lossless-t-1", Guard: func() error {
 		check()
 		if limit--; limit == -1 {
@@ -61,7 +62,7 @@ func (b bench) interrupt(to conf.Tree, limit int, check func()) (stopped bool) {
 		b.T.Fatalf("the switch still differs by %v", conf.Diff(now, to))
 	}
 	back, err := conf.Merge(to, before, now, change.Transient())
-	must(b.T, err)
+	testenv.OK(b.T, err)
 	b.move(back, -1, check)
 	if got := b.Box.Dump(false); got != was {
 		b.T.Fatalf("after %d writes and an undo the switch has\n%s\nnot\n%s", limit, got, was)

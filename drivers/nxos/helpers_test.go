@@ -10,6 +10,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/conf"
 	"github.com/lossless-fabric/lossless/internal/device"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 // leaf meets the reference intent on both ports.
@@ -66,13 +67,6 @@ func leafWith(pairs ...string) string {
 	return text
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func expect[T any](t *testing.T, got, want T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
@@ -97,14 +91,14 @@ func files(texts ...string) (out []device.File) {
 func decode(t testing.TB, texts ...string) conf.Config {
 	t.Helper()
 	c, err := Spec().Decode(files(texts...))
-	must(t, err)
+	testenv.OK(t, err)
 	return c
 }
 
 func parse(t *testing.T, texts ...string) qos.State {
 	t.Helper()
 	s, err := Spec().Parse(decode(t, texts...))
-	must(t, err)
+	testenv.OK(t, err)
 	return s
 }
 
@@ -112,9 +106,9 @@ func plan(t *testing.T, text string, in qos.Intent) string {
 	t.Helper()
 	c := decode(t, text)
 	realized, err := Spec().Realize(c, in)
-	must(t, err)
+	testenv.OK(t, err)
 	change, err := Spec().Diff(c, realized.Settings, nil)
-	must(t, err)
+	testenv.OK(t, err)
 	var steps []string
 	for _, s := range change.Steps {
 		steps = append(steps, s.Text)

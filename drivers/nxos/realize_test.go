@@ -12,6 +12,7 @@ import (
 	emulator "github.com/lossless-fabric/lossless/internal/lab/nxos"
 	"github.com/lossless-fabric/lossless/internal/lab/sim"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 // Each plan is compared with what a person would type, then pushed to the emulator and rolled back.
@@ -69,7 +70,7 @@ func TestSmallestChange(t *testing.T) {
 				c.vary(port)
 			}
 			p, err := r.RoundTrip(in)
-			must(t, err)
+			testenv.OK(t, err)
 			var sent []string
 			for line := range strings.Lines(p.Text()) {
 				sent = append(sent, strings.TrimSpace(line))
@@ -118,7 +119,7 @@ func TestOtherCurveGetsItsOwnPolicy(t *testing.T) {
 	maps.Copy(in.Ports, fast.Ports)
 	r := conformance.Start(t, Spec(), emulator.Platform(), sim.Setup{Ports: 2, Config: []byte(leaf)})
 	p, err := r.RoundTrip(in)
-	must(t, err)
+	testenv.OK(t, err)
 	ports, all := p.Change.Hits(device.Loss)
 	expect(t, []any{ports, all}, []any{bothPorts[1:], false})
 }
@@ -127,13 +128,13 @@ func TestNamesNeverBecomeSyntax(t *testing.T) {
 	in, port := conformance.Reference(device.Switch, []string{"Ethernet1/1"})
 	port.Classes[0].Name = "x ; reload\n" + strings.Repeat("y", 60)
 	realized, err := Spec().Realize(Spec().Blank(nil), in)
-	must(t, err)
+	testenv.OK(t, err)
 	if _, ok := realized.Settings[conf.P(classMaps, "lossless-x-reload-"+strings.Repeat("y", 17))]; !ok {
 		t.Error(Spec().Format(realized.Settings))
 	}
 	c := decode(t, strings.ReplaceAll(leafWith(" ecn", ""), "OUT", "OUT|x"))
 	realized, err = Spec().Realize(c, in)
-	must(t, err)
+	testenv.OK(t, err)
 	_, err = Spec().Diff(c, realized.Settings, nil)
 	expectError(t, err, "characters that the CLI would act on")
 }

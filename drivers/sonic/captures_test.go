@@ -57,7 +57,7 @@ func summary(s *qos.State, name string) string {
 }
 
 func TestCapturedConfigurations(t *testing.T) {
-	for _, file := range must(os.ReadDir(testenv.Captures(t, "sonic", "config"))) {
+	for _, file := range testenv.Must(os.ReadDir(testenv.Captures(t, "sonic", "config"))) {
 		t.Run(file.Name(), func(t *testing.T) {
 			t.Parallel()
 			want, ok := captured[strings.TrimSuffix(file.Name(), ".json")]
@@ -65,7 +65,7 @@ func TestCapturedConfigurations(t *testing.T) {
 				t.Fatal("it is not in the table")
 			}
 			data := testenv.Capture(t, "sonic", "config", file.Name())
-			if got := summary(parse(must(decode(string(data)))), want.port); got != want.values {
+			if got := summary(parse(testenv.Must(decode(string(data)))), want.port); got != want.values {
 				t.Errorf("got  %s\nwant %s", got, want.values)
 			}
 
@@ -88,8 +88,8 @@ func TestCapturedConfigurations(t *testing.T) {
 }
 
 func TestCapturedDumpOfAllDatabases(t *testing.T) {
-	data := must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(testenv.Capture(t, "sonic", "state", "db_dump-z9100.json.gz"))))))
-	s := parse(must(decode(string(data))))
+	data := testenv.Must(io.ReadAll(testenv.Must(gzip.NewReader(bytes.NewReader(testenv.Capture(t, "sonic", "state", "db_dump-z9100.json.gz"))))))
+	s := parse(testenv.Must(decode(string(data))))
 	if len(s.Ports) != 32 || s.Model != "Force10-Z9100-C32" || !s.Port("Ethernet28").Flags.Has(qos.Shutdown) || s.Port("Ethernet28").Speed != 100000 {
 		t.Errorf("got %d ports of %s, %+v", len(s.Ports), s.Model, s.Port("Ethernet28"))
 	}
@@ -120,10 +120,10 @@ func TestDetectClaimsOnlyItsOwn(t *testing.T) {
 		if err != nil || !e.Type().IsRegular() {
 			return err
 		}
-		name := filepath.ToSlash(must(filepath.Rel(root, path)))
+		name := filepath.ToSlash(testenv.Must(filepath.Rel(root, path)))
 		config := strings.HasPrefix(name, "sonic/config/")
-		if config || !strings.Contains(name, "sonic/") && must(e.Info()).Size() < 200_000 {
-			if score := detect(device.File{Name: name, Data: must(os.ReadFile(path))}); score > 0 != config {
+		if config || !strings.Contains(name, "sonic/") && testenv.Must(e.Info()).Size() < 200_000 {
+			if score := detect(device.File{Name: name, Data: testenv.Must(os.ReadFile(path))}); score > 0 != config {
 				t.Errorf("%s scores %d", name, score)
 			}
 		}

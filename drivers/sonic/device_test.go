@@ -13,6 +13,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/lab/sim"
 	emulator "github.com/lossless-fabric/lossless/internal/lab/sonic"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 func start(t *testing.T, setup sim.Setup) (*conformance.Rig, qos.Intent, *qos.PortIntent) {
@@ -33,7 +34,7 @@ func TestConformance(t *testing.T) {
 func TestOldReleasesNeedNoKnobForAWholeSwitch(t *testing.T) {
 	for _, variant := range []string{"202311", "202411"} {
 		r, in, _ := start(t, sim.Setup{Variant: variant, Ports: 2})
-		must(r.RoundTrip(in))
+		testenv.Must(r.RoundTrip(in))
 	}
 }
 
@@ -49,7 +50,7 @@ func TestDirectWrites(t *testing.T) {
 		wantError(t, err, "direct-write: when-refused")
 
 		in.Knobs = direct
-		p := must(r.RoundTrip(in))
+		p := testenv.Must(r.RoundTrip(in))
 		if !strings.Contains(p.Text(), "sonic-db-cli") {
 			t.Errorf("%s wrote nothing directly:\n%s", variant, p.Text())
 		}
@@ -58,7 +59,7 @@ func TestDirectWrites(t *testing.T) {
 		facts := load(p.Before.Facts)
 		claimed(facts)
 		p.Before.Facts = facts.tree()
-		if err := r.Dial().Apply(t.Context(), tx, must(r.Spec.Diff(p.Before, p.Settings, nil))); device.FailureOf(err) != device.Refused {
+		if err := r.Dial().Apply(t.Context(), tx, testenv.Must(r.Spec.Diff(p.Before, p.Settings, nil))); device.FailureOf(err) != device.Refused {
 			t.Errorf("%s: the Set gave %v", variant, err)
 		}
 
@@ -80,7 +81,7 @@ func TestBuffersOnBothModels(t *testing.T) {
 		} {
 			r, in, port := start(t, sim.Setup{Variant: variant, State: sim.Compliant, Ports: 2})
 			edit(port)
-			must(r.RoundTrip(in))
+			testenv.Must(r.RoundTrip(in))
 			r.Apply(in)
 			s := r.State()
 			if b := s.Port("Ethernet0").ByDSCP(26).Buffer; b.Headroom.V <= 0 || b.Pool.V <= 0 || !b.Alpha.Is(port.Buffers.Alpha.Or(b.Alpha.V)) {
@@ -103,8 +104,8 @@ func TestASplitRangeComesBack(t *testing.T) {
 		t.Fatal(err)
 	}
 	rangedQueues(d)
-	r, in, _ := start(t, sim.Setup{Ports: 2, Config: must(json.Marshal(d))})
-	if p := must(r.RoundTrip(in)); !strings.Contains(p.Text(), "delete /QUEUE/Ethernet0|5-6") {
+	r, in, _ := start(t, sim.Setup{Ports: 2, Config: testenv.Must(json.Marshal(d))})
+	if p := testenv.Must(r.RoundTrip(in)); !strings.Contains(p.Text(), "delete /QUEUE/Ethernet0|5-6") {
 		t.Errorf("the range stayed:\n%s", p.Text())
 	}
 }
@@ -147,7 +148,7 @@ func TestObserve(t *testing.T) {
 		counters := sim.Counters{RxBytes: 11}
 		counters.Prio[3].TxPause, counters.Queue[3].Drops = 12, 13
 		r.Bench.Set("Ethernet4", sim.Link{Up: true, Speed: 400_000}, counters)
-		seen := must(r.Dial().Observe(t.Context()))
+		seen := testenv.Must(r.Dial().Observe(t.Context()))
 		p := seen.Port("Ethernet4")
 		if !p.PFC.Is(qos.Prios(3)) || !p.Bundled.Is(true) || !p.Get(qos.RxBytes, qos.WholePort).Is(11) || !p.Get(qos.PrioTxPause, 3).Is(12) ||
 			!p.Get(qos.QueueDrops, 3).Is(13) || !p.Get(qos.PrioRxDrops, 3).Set || !p.Get(qos.QueueWatchdog, 3).Set || p.Get(qos.QueueWatchdog, 5).Set {

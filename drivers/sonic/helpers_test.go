@@ -9,19 +9,13 @@ import (
 	"github.com/lossless-fabric/lossless/internal/conf"
 	"github.com/lossless-fabric/lossless/internal/device"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 var (
 	two    = []string{"Ethernet0", "Ethernet8"}
 	direct = qos.Knobs{knobDirect: whenRefused}
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func decode(texts ...string) (conf.Config, error) {
 	var files []device.File
@@ -31,7 +25,7 @@ func decode(texts ...string) (conf.Config, error) {
 	return platform{}.Decode(files)
 }
 
-func parse(c conf.Config) *qos.State { return new(must(platform{}.Parse(c))) }
+func parse(c conf.Config) *qos.State { return new(testenv.Must(platform{}.Parse(c))) }
 
 // stock is a two-port SN5600 with the stock tables, after the edits.
 func stock(version string, edits ...func(database)) conf.Config {
@@ -74,7 +68,7 @@ func dynamicModel(d database) {
 func compliant(d database) {
 	in, _ := reference()
 	maps.Copy(d, func() database {
-		met := load(must(platform{}.Realize(d.config(), in)).Settings)
+		met := load(testenv.Must(platform{}.Realize(d.config(), in)).Settings)
 		maps.DeleteFunc(met, func(t table, _ map[string]entry) bool { return t == ports || t == profiles })
 		return met
 	}())

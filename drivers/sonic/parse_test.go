@@ -9,6 +9,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/conf"
 	"github.com/lossless-fabric/lossless/internal/device"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 var forms = map[string]string{
@@ -61,7 +62,7 @@ func TestDecodeErrors(t *testing.T) {
 
 func TestFormatReadsBack(t *testing.T) {
 	c := stock("202511", with(schedulers, "a\"b", "type", "x\ny"))
-	if again := must(decode(platform{}.Format(c.Settings))); !again.Settings.Equal(c.Settings) {
+	if again := testenv.Must(decode(platform{}.Format(c.Settings))); !again.Settings.Equal(c.Settings) {
 		t.Errorf("differs by %v", conf.Diff(c.Settings, again.Settings))
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/conf"
 	"github.com/lossless-fabric/lossless/internal/device"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 func TestOneWrongValueIsOneWrite(t *testing.T) {
@@ -27,7 +28,7 @@ func TestOneWrongValueIsOneWrite(t *testing.T) {
 		{without(portMaps, "Ethernet8", dscpField), `update /PORT_QOS_MAP/Ethernet8/dscp_to_tc_map "AZURE"`, "[Ethernet8]"},
 		{without(queues, "Ethernet0|3", wredField), `update /QUEUE/Ethernet0|3/wred_profile "AZURE_LOSSLESS"`, "[Ethernet0]"},
 	} {
-		p := must(plan(stock("202511", compliant, test.wrong), in))
+		p := testenv.Must(plan(stock("202511", compliant, test.wrong), in))
 		forth, _ := p.Change.Hits(device.Flap)
 		back, _ := p.Undo.Hits(device.Flap)
 		if p.Text() != test.text+"\n" || fmt.Sprint(forth) != test.bounces || fmt.Sprint(back) != test.bounces {
@@ -38,7 +39,7 @@ func TestOneWrongValueIsOneWrite(t *testing.T) {
 
 func TestAPortThatIsDownDoesNotBounce(t *testing.T) {
 	in, _ := reference()
-	p := must(plan(stock("202511", with(ports, "Ethernet0", adminStatus, "down")), in))
+	p := testenv.Must(plan(stock("202511", with(ports, "Ethernet0", adminStatus, "down")), in))
 	want := []conf.Entry{{Path: conf.P("PORT", "Ethernet8", "admin_status"), Value: "down"}}
 	if diff := cmp.Diff(want, p.Change.Transient()); diff != "" {
 		t.Error(diff)
@@ -49,7 +50,7 @@ func TestForeignPortsKeepTheirPolicy(t *testing.T) {
 	c := stock("202511")
 	in, _ := reference()
 	delete(in.Ports, "Ethernet8")
-	after := parse(c.With(must(plan(c, in)).Settings))
+	after := parse(c.With(testenv.Must(plan(c, in)).Settings))
 	if diff := cmp.Diff(parse(c.With(c.Settings)).Port("Ethernet8").Classes, after.Port("Ethernet8").Classes); diff != "" {
 		t.Error(diff)
 	}
@@ -91,7 +92,7 @@ func TestRefusalsOfTheUpdater(t *testing.T) {
 			t.Errorf("%s: %v", test.version, err)
 		}
 		in.Knobs = direct
-		if p := must(plan(c, in)); strings.Contains(p.Text(), "sonic-db-cli CONFIG_DB hset") != (test.words != "") {
+		if p := testenv.Must(plan(c, in)); strings.Contains(p.Text(), "sonic-db-cli CONFIG_DB hset") != (test.words != "") {
 			t.Errorf("%s %q with the knob:\n%s", test.version, test.words, p.Text())
 		}
 	}
@@ -168,7 +169,7 @@ func rangedQueues(d database) {
 
 func TestARangeGoesBeforeItsParts(t *testing.T) {
 	in, _ := reference()
-	steps := must(plan(stock("202511", rangedQueues), in)).Change.Steps
+	steps := testenv.Must(plan(stock("202511", rangedQueues), in)).Change.Steps
 	if want := "delete /QUEUE/Ethernet0|5-6\nupdate /PORT/Ethernet0/admin_status \"down\""; steps[0].Text != want {
 		t.Errorf("the first step is:\n%s", steps[0].Text)
 	}
@@ -183,7 +184,7 @@ func TestDeviceTextStaysText(t *testing.T) {
 	c := stock("202211")
 	to := c.Settings.Clone()
 	to[conf.P("SCHEDULER", "it's $(x)", "type")] = "a b"
-	if got, want := must(platform{}.Diff(c, to, direct)).Steps[0].Text, `sonic-db-cli CONFIG_DB hset 'SCHEDULER|it'\''s $(x)' type 'a b'`; got != want {
+	if got, want := testenv.Must(platform{}.Diff(c, to, direct)).Steps[0].Text, `sonic-db-cli CONFIG_DB hset 'SCHEDULER|it'\''s $(x)' type 'a b'`; got != want {
 		t.Errorf("got %s", got)
 	}
 	to[conf.P("SCHEDULER", "a\nb", "type")] = "DWRR"

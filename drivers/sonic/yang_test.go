@@ -69,7 +69,7 @@ func TestWritesPassYANG(t *testing.T) {
 			if err := os.WriteFile(file, []byte(instance(t, load(trees...))), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			arguments := slices.Concat([]string{"-p", dir, "-t", "config"}, must(filepath.Glob(filepath.Join(dir, "sonic-*.yang"))), []string{file})
+			arguments := slices.Concat([]string{"-p", dir, "-t", "config"}, testenv.Must(filepath.Glob(filepath.Join(dir, "sonic-*.yang"))), []string{file})
 			out, err := exec.CommandContext(t.Context(), yanglint, arguments...).CombinedOutput()
 			return string(out), err
 		}
@@ -93,7 +93,7 @@ func TestWritesPassYANG(t *testing.T) {
 		} {
 			in, port := reference()
 			test.edit(port)
-			settings := must(platform{}.Realize(test.config, in)).Settings
+			settings := testenv.Must(platform{}.Realize(test.config, in)).Settings
 			if out, err := lint(test.config.Derived, settings); err != nil {
 				t.Errorf("%s, %s: %v\n%s", branch, name, err, out)
 			}

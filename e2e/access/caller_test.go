@@ -14,24 +14,8 @@ import (
 	"github.com/lossless-fabric/lossless/internal/auth"
 	"github.com/lossless-fabric/lossless/internal/harness"
 	"github.com/lossless-fabric/lossless/internal/service"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
-
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("no %q in:\n%.2000s", part, text)
-		}
-	}
-}
-
-// must takes a result that the test cannot go on without.
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 // caller is a token and a browser. Either may be empty.
 type caller struct {
@@ -43,7 +27,7 @@ type caller struct {
 
 func anonymous(t *testing.T, h *harness.Harness) *caller {
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &caller{t: t, base: h.URL, browser: &http.Client{Jar: must(cookiejar.New(nil)), CheckRedirect: stay}}
+	return &caller{t: t, base: h.URL, browser: &http.Client{Jar: testenv.Must(cookiejar.New(nil)), CheckRedirect: stay}}
 }
 
 // withToken has a token, and a session opened with it.
@@ -56,8 +40,8 @@ func withToken(t *testing.T, h *harness.Harness, token string) *caller {
 
 // account makes a user without a password, and returns a token of theirs.
 func account(h *harness.Harness, name, roles string) service.IssuedToken {
-	must(h.Service.Users.Create(h.Admin(), service.UserRequest{Name: name, Grants: must(auth.ParseGrants(roles))}))
-	return must(h.Service.Tokens.Create(h.Admin(), service.TokenRequest{Name: "test", Owner: name}))
+	testenv.Must(h.Service.Users.Create(h.Admin(), service.UserRequest{Name: name, Grants: testenv.Must(auth.ParseGrants(roles))}))
+	return testenv.Must(h.Service.Tokens.Create(h.Admin(), service.TokenRequest{Name: "test", Owner: name}))
 }
 
 // as is the harness with another token for its command lines.
@@ -79,7 +63,7 @@ func (r reply) is(status int, parts ...string) reply {
 	if r.status != status {
 		r.t.Fatalf("%s: status %d, want %d\n%.2000s", r.route, r.status, status, r.body)
 	}
-	contains(r.t, r.body, parts...)
+	testenv.Contains(r.t, r.body, parts...)
 	return r
 }
 
@@ -88,7 +72,7 @@ func (c *caller) do(method, path, contentType, body string) reply {
 	if strings.HasPrefix(path, "/") {
 		path = c.base + path
 	}
-	request := must(http.NewRequestWithContext(c.t.Context(), method, path, strings.NewReader(body)))
+	request := testenv.Must(http.NewRequestWithContext(c.t.Context(), method, path, strings.NewReader(body)))
 	request.Header.Set("Content-Type", contentType)
 	if c.token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.token)
@@ -100,7 +84,7 @@ func (c *caller) do(method, path, contentType, body string) reply {
 	defer response.Body.Close()
 	r := reply{t: c.t, route: method + " " + path, status: response.StatusCode, location: response.Header.Get("Location")}
 	if response.Header.Get("Content-Type") != "text/event-stream" {
-		r.body = string(must(io.ReadAll(response.Body)))
+		r.body = string(testenv.Must(io.ReadAll(response.Body)))
 	}
 	return r
 }
@@ -111,7 +95,7 @@ func (c *caller) get(path string) reply {
 }
 
 func (c *caller) session() string {
-	for _, cookie := range c.browser.Jar.Cookies(must(url.Parse(c.base))) {
+	for _, cookie := range c.browser.Jar.Cookies(testenv.Must(url.Parse(c.base))) {
 		if cookie.Name == "lossless_session" {
 			return cookie.Value
 		}

@@ -20,6 +20,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/server"
 	"github.com/lossless-fabric/lossless/internal/service"
 	"github.com/lossless-fabric/lossless/internal/store"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 	"github.com/lossless-fabric/lossless/web"
 )
 
@@ -69,7 +70,7 @@ func TestPlantedSecretsAppearNowhere(t *testing.T) {
 	c := withToken(t, h, token)
 	secrets := []string{
 		"planted-", sim.PlantedSecret, h.Lab.Box("leaf1").Options.Keys.Password, h.Token, token, signing, c.session(),
-		strings.TrimSpace(string(must(os.ReadFile(filepath.Join(h.Config.Data, "secret.key"))))),
+		strings.TrimSpace(string(testenv.Must(os.ReadFile(filepath.Join(h.Config.Data, "secret.key"))))),
 	}
 	search := func(where, text string) {
 		t.Helper()
@@ -89,48 +90,48 @@ func TestPlantedSecretsAppearNowhere(t *testing.T) {
 	for _, format := range strings.Split(strings.Replace(report.Formats, " or", ",", 1), ", ") {
 		search("a report", c.get("/api/v1/audits/"+all["audits"]+"/report?format="+format).is(http.StatusOK).body)
 	}
-	for _, p := range must(h.Service.Rollouts.Pushes(h.Admin(), all["rollouts"], 0, store.Cursor{})).Items {
+	for _, p := range testenv.Must(h.Service.Rollouts.Pushes(h.Admin(), all["rollouts"], 0, store.Cursor{})).Items {
 		search("the push of "+p.Device, c.get("/api/v1/pushes/"+p.ID).is(http.StatusOK).body+c.get("/api/v1/snapshots/"+p.After).is(http.StatusOK).body)
 	}
 	search("the metrics", c.get("/metrics").is(http.StatusOK, "lossless_findings").body)
 	h.Must(0, "backup", h.Path("backup"))
 	for _, name := range []string{"chat", "slack"} {
-		must(0, service.Watch(h.Admin(), h.Service, waiting(h, name), func(n int64) bool { return n > 0 }))
+		testenv.Must(0, service.Watch(h.Admin(), h.Service, waiting(h, name), func(n int64) bool { return n > 0 }))
 	}
-	must(0, h.Stop())
-	contains(t, received.String(), "rollout.succeeded", "findings.opened", `"mrkdwn":false`)
+	testenv.Must(0, h.Stop())
+	testenv.Contains(t, received.String(), "rollout.succeeded", "findings.opened", `"mrkdwn":false`)
 	search("a webhook's message", received.String())
-	contains(t, logs.String(), `"route":"POST /api/v1/login"`)
+	testenv.Contains(t, logs.String(), `"route":"POST /api/v1/login"`)
 	search("the log", logs.String())
-	for _, path := range append(must(filepath.Glob(filepath.Join(h.Config.Data, "lossless*"))), h.Path("backup")) {
-		search(filepath.Base(path), string(must(os.ReadFile(path))))
+	for _, path := range append(testenv.Must(filepath.Glob(filepath.Join(h.Config.Data, "lossless*"))), h.Path("backup")) {
+		search(filepath.Base(path), string(testenv.Must(os.ReadFile(path))))
 	}
 	unpacked := inflated(t, h.Path("backup"))
-	contains(t, unpacked, "Ethernet1/1")
+	testenv.Contains(t, unpacked, "Ethernet1/1")
 	search("the database's compressed values", unpacked)
 }
 
 // inflated returns every binary value of a database that can be decompressed.
 func inflated(t *testing.T, path string) string {
-	db := must(store.OpenSQLite(path))
+	db := testenv.Must(store.OpenSQLite(path))
 	defer db.Close()
 	var query string
-	must(0, db.QueryRowContext(t.Context(), `SELECT group_concat('SELECT "' || c.name || '" FROM ' || t.name, ' UNION ALL ')
+	testenv.Must(0, db.QueryRowContext(t.Context(), `SELECT group_concat('SELECT "' || c.name || '" FROM ' || t.name, ' UNION ALL ')
 		FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table' AND c.type = 'BYTEA'`).Scan(&query))
 	rows, err := db.QueryContext(t.Context(), query)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer rows.Close()
-	unpacker := must(zstd.NewReader(nil))
+	unpacker := testenv.Must(zstd.NewReader(nil))
 	defer unpacker.Close()
 	var text strings.Builder
 	for rows.Next() {
 		var data []byte
-		must(0, rows.Scan(&data))
+		testenv.Must(0, rows.Scan(&data))
 		plain, _ := unpacker.DecodeAll(data, nil) // what is sealed does not inflate
 		text.Write(plain)
 	}
-	must(0, rows.Err())
+	testenv.Must(0, rows.Err())
 	return text.String()
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/service"
 	"github.com/lossless-fabric/lossless/internal/store"
 	"github.com/lossless-fabric/lossless/internal/store/storetest"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 	"github.com/lossless-fabric/lossless/web"
 )
 
@@ -86,22 +87,22 @@ func populate(t *testing.T, h *harness.Harness, webhookURL string) things {
 	h.Must(0, "webhook", "add", "chat", webhookURL, "--events", "*")
 	audit := harness.JSON[service.AuditView](h, 2, "audit", "lab", "--sample", "0s")
 	h.Must(0, "apply", "lab", "--yes", "--allow", "reboot", "--direct", "--no-gates", "--no-canary", "--waves", "100%")
-	rollout := must(s.Rollouts.List(ctx, "lab", store.Cursor{})).Items[0]
-	push := must(s.Rollouts.Pushes(ctx, rollout.ID, 0, store.Cursor{})).Items[0]
+	rollout := testenv.Must(s.Rollouts.List(ctx, "lab", store.Cursor{})).Items[0]
+	push := testenv.Must(s.Rollouts.Pushes(ctx, rollout.ID, 0, store.Cursor{})).Items[0]
 	all := things{
 		"fabrics": "lab", "devices": push.Device, "plans": rollout.Plan, "rollouts": rollout.ID, "pushes": push.ID, "snapshots": push.Before,
 		"audits": audit.ID, "findings": audit.Findings[0].Key, "contracts": "1", "credentials": "lab", "webhooks": "chat", "schemas": "contract",
 		"users": "spare", "tokens": account(h, "spare", "viewer:lab").ID, "{action}": "pause",
 	}
 	for _, kind := range []string{"checkups", "discoveries"} {
-		all[kind] = must(client.Post[store.Work](t.Context(), h.Client(), "/fabrics/lab/"+kind, struct{}{})).ID
-		must(client.Follow(t.Context(), h.Client(), "/"+kind+"/"+all[kind], func(w store.Work) bool { return w.State == store.Working }))
+		all[kind] = testenv.Must(client.Post[store.Work](t.Context(), h.Client(), "/fabrics/lab/"+kind, struct{}{})).ID
+		testenv.Must(client.Follow(t.Context(), h.Client(), "/"+kind+"/"+all[kind], func(w store.Work) bool { return w.State == store.Working }))
 	}
 	// These take minutes to run, and a route needs only their fabric.
-	must(0, storetest.Open(t, filepath.Join(h.Config.Data, "lossless.db")).Write(ctx, func(tx *store.Tx) error {
+	testenv.Must(0, storetest.Open(t, filepath.Join(h.Config.Data, "lossless.db")).Write(ctx, func(tx *store.Tx) error {
 		for path, kind := range map[string]store.SurveyKind{"storms": "storm", "recommendations": "advice", "validations": "validation"} {
 			all[path] = store.NewID()
-			must(0, tx.AddSurvey(ctx, store.Survey{Kind: kind, Work: store.Work{ID: all[path], Fabric: "lab", State: store.Broken, Error: "not run"}}))
+			testenv.Must(0, tx.AddSurvey(ctx, store.Survey{Kind: kind, Work: store.Work{ID: all[path], Fabric: "lab", State: store.Broken, Error: "not run"}}))
 		}
 		all["trials"] = store.NewID()
 		return tx.AddTrial(ctx, store.Trial{ID: all["trials"], Fabric: "lab", State: store.TrialFailed})
@@ -168,13 +169,13 @@ func (all things) call(c *caller, r route) reply {
 		path += "?"
 		for _, p := range r.op.Parameters {
 			if p.In == "query" && p.Required {
-				path += p.Name + "=" + strings.Trim(string(must(json.Marshal(all.example(r, p.Name, p.Schema)))), `"[]`) + "&"
+				path += p.Name + "=" + strings.Trim(string(testenv.Must(json.Marshal(all.example(r, p.Name, p.Schema)))), `"[]`) + "&"
 			}
 		}
 		if b := r.op.RequestBody; b != nil {
 			contentType, body = slices.Sorted(maps.Keys(b.Content))[0], otherContract
 			if contentType == "application/json" {
-				body = string(must(json.Marshal(all.example(r, "", b.Content[contentType].Schema))))
+				body = string(testenv.Must(json.Marshal(all.example(r, "", b.Content[contentType].Schema))))
 			}
 		}
 	}
@@ -187,7 +188,7 @@ func pageForm(c *caller) (contentType, body string) {
 	for name, value := range map[string]string{"csrf": c.csrf(), "name": "fresh", "dry_run": "on"} {
 		_ = w.WriteField(name, value) // to memory
 	}
-	must(must(w.CreateFormFile("files", "contract.yaml")).Write([]byte(otherContract)))
+	testenv.Must(testenv.Must(w.CreateFormFile("files", "contract.yaml")).Write([]byte(otherContract)))
 	_ = w.Close()
 	return w.FormDataContentType(), text.String()
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/sso"
 	"github.com/lossless-fabric/lossless/internal/store"
 	"github.com/lossless-fabric/lossless/internal/store/storetest"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 const password = "correct horse battery"
@@ -30,29 +31,29 @@ func TestUsersAndTokens(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, location string) {
 		h := harness.Serve(t, server.Config{DB: location})
 		h.Stdin = "short\n"
-		contains(t, h.Must(1, "user", "add", "alice", "--role", "viewer"), "12 to 256 characters")
+		testenv.Contains(t, h.Must(1, "user", "add", "alice", "--role", "viewer"), "12 to 256 characters")
 		h.Stdin = password + "\r\n"
-		contains(t, h.Must(1, "user", "add", "Admin", "--role", "viewer"), "the server's own")
-		contains(t, h.Must(1, "user", "add", "alice", "--role", "operater"), `did you mean "operator"`)
+		testenv.Contains(t, h.Must(1, "user", "add", "Admin", "--role", "viewer"), "the server's own")
+		testenv.Contains(t, h.Must(1, "user", "add", "alice", "--role", "operater"), `did you mean "operator"`)
 		h.Must(0, "user", "add", "Alice", "--role", "viewer", "--role", "approver:pod1")
-		contains(t, h.Must(1, "user", "add", "alice", "--role", "admin", "--no-password"), "already a user")
-		contains(t, h.Must(1, "token", "create", "x", "--user", "alice", "--role", "operator"), "more than alice may do")
-		contains(t, h.Must(1, "token", "create", "x", "--expires", "400d"), "next 366 days")
+		testenv.Contains(t, h.Must(1, "user", "add", "alice", "--role", "admin", "--no-password"), "already a user")
+		testenv.Contains(t, h.Must(1, "token", "create", "x", "--user", "alice", "--role", "operator"), "more than alice may do")
+		testenv.Contains(t, h.Must(1, "token", "create", "x", "--expires", "400d"), "next 366 days")
 
 		token := harness.JSON[service.IssuedToken](h, 0, "login", "ALICE", "--role", "operator:pod1")
 		alice, browser := as(h, token.Secret), withToken(t, h, token.Secret)
-		contains(t, alice.Must(0, "whoami"), "alice: viewer:pod1, operator:pod1")
-		contains(t, alice.Must(1, "token", "create", "child"), "only an admin's token")
+		testenv.Contains(t, alice.Must(0, "whoami"), "alice: viewer:pod1, operator:pod1")
+		testenv.Contains(t, alice.Must(1, "token", "create", "child"), "only an admin's token")
 		h.Must(0, "user", "roles", "alice", "viewer")
 		if got := alice.Must(0, "whoami"); got != "alice: viewer:pod1\n" {
 			t.Errorf("after losing a role: %q", got)
 		}
 		h.Must(0, "user", "disable", "alice")
-		contains(t, alice.Must(1, "whoami"), "disabled")
+		testenv.Contains(t, alice.Must(1, "whoami"), "disabled")
 		h.Must(0, "user", "enable", "alice")
 		browser.get("/account").is(http.StatusOK, "viewer:pod1")
 		alice.Must(0, "token", "revoke", token.ID)
-		contains(t, alice.Must(1, "whoami"), "not valid")
+		testenv.Contains(t, alice.Must(1, "whoami"), "not valid")
 		browser.get("/account").is(http.StatusSeeOther)
 
 		browser = anonymous(t, h)
@@ -63,7 +64,7 @@ func TestUsersAndTokens(t *testing.T) {
 		browser.get("/account").is(http.StatusSeeOther)
 		h.Must(0, "user", "remove", "alice")
 		h.Must(0, "user", "add", "alice", "--role", "admin", "--no-password")
-		contains(t, alice.Must(1, "whoami"), "not valid")
+		testenv.Contains(t, alice.Must(1, "whoami"), "not valid")
 
 		revoked := harness.JSON[[]store.Event](h, 0, "events", "--actor", "alice", "--kind", "token.rev", "--since", "1d")
 		if len(revoked) != 1 || revoked[0].Token != token.ID {
@@ -113,8 +114,8 @@ func TestAPeerIsAnotherPerson(t *testing.T) {
 	// She makes the last two herself, with a token that the admin gave her.
 	own := harness.JSON[service.IssuedToken](alice, 0, "token", "create", "bob")
 	herself := auth.With(t.Context(), auth.Root("alice"))
-	borrowed := must(h.Service.Tokens.Create(herself, service.TokenRequest{Name: "x", Owner: "bob"}))
-	viaAdmin := must(h.Service.Tokens.Create(herself, service.TokenRequest{Name: "x", Owner: "admin"}))
+	borrowed := testenv.Must(h.Service.Tokens.Create(herself, service.TokenRequest{Name: "x", Owner: "bob"}))
+	viaAdmin := testenv.Must(h.Service.Tokens.Create(herself, service.TokenRequest{Name: "x", Owner: "admin"}))
 	second := harness.JSON[service.IssuedToken](as(h, viaAdmin.Secret), 0, "token", "create", "x", "--user", "bob")
 	for _, token := range []string{alice.Token, own.Secret, borrowed.Secret, viaAdmin.Secret, second.Secret} {
 		approve(token).is(http.StatusForbidden, "needs someone else")
@@ -122,7 +123,7 @@ func TestAPeerIsAnotherPerson(t *testing.T) {
 	approve(bob.Token).is(http.StatusOK)
 
 	bob.Must(0, "freeze", "add", "lab", "--reason", "=HYPERLINK(1),\"x\"")
-	rows := must(csv.NewReader(strings.NewReader(bob.Must(0, "events", "lab", "--kind", "freeze", "--export", "csv"))).ReadAll())
+	rows := testenv.Must(csv.NewReader(strings.NewReader(bob.Must(0, "events", "lab", "--kind", "freeze", "--export", "csv"))).ReadAll())
 	if len(rows) != 2 || rows[1][3] != "bob" || rows[1][7] != "'=HYPERLINK(1),\"x\"" {
 		t.Errorf("exported: %q", rows)
 	}
@@ -130,7 +131,7 @@ func TestAPeerIsAnotherPerson(t *testing.T) {
 
 func TestOIDC(t *testing.T) {
 	t.Parallel()
-	provider := must(mockoidc.Run())
+	provider := testenv.Must(mockoidc.Run())
 	t.Cleanup(func() { _ = provider.Shutdown() })
 	h := harness.Serve(t, server.Config{OIDC: sso.Config{
 		Issuer: provider.Issuer(), ClientID: provider.ClientID, ClientSecret: secret.Value{Text: provider.ClientSecret},
@@ -141,7 +142,7 @@ func TestOIDC(t *testing.T) {
 		c := anonymous(t, h)
 		provider.QueueUser(&mockoidc.MockUser{Subject: subject, PreferredUsername: name, Groups: groups})
 		ask := c.get("/signin/oidc?next=/account").is(http.StatusSeeOther).location
-		contains(t, ask, "code_challenge_method=S256", "nonce=")
+		testenv.Contains(t, ask, "code_challenge_method=S256", "nonce=")
 		return c, c.get(ask).is(http.StatusFound).location
 	}
 	signIn := func(subject, name string, groups ...string) (*caller, string) {
@@ -151,15 +152,15 @@ func TestOIDC(t *testing.T) {
 	anonymous(t, h).get("/signin").is(http.StatusOK, "single sign-on")
 
 	first, page := signIn("1", "Admin", "staff", "network", "chess")
-	contains(t, page, "<h1>oidc:admin</h1>", "viewer, operator:pod1")
+	testenv.Contains(t, page, "<h1>oidc:admin</h1>", "viewer, operator:pod1")
 	first.get("/users").is(http.StatusForbidden)
 	token := as(h, shownToken.FindString(first.form("/tokens", url.Values{"name": {"laptop"}}).is(http.StatusOK).body))
 	first.form("/tokens", url.Values{"name": {"long"}, "days": {"60"}}).is(http.StatusUnprocessableEntity, "next 30 days")
 
 	_, page = signIn("1", "renamed", "staff")
-	contains(t, page, "<h1>oidc:admin</h1>", "roles: viewer.")
+	testenv.Contains(t, page, "<h1>oidc:admin</h1>", "roles: viewer.")
 	_, page = signIn("2", "admin", "staff")
-	contains(t, page, "<h1>oidc:admin-")
+	testenv.Contains(t, page, "<h1>oidc:admin-")
 
 	c, back := visit("3", "carol", "staff")
 	anonymous(t, h).get(back).is(http.StatusForbidden, "not started in this browser")
@@ -169,7 +170,7 @@ func TestOIDC(t *testing.T) {
 
 	c, back = visit("1", "admin", "chess")
 	c.get(back).is(http.StatusForbidden, "has a role here")
-	contains(t, token.Must(0, "whoami"), "oidc:admin: no role")
+	testenv.Contains(t, token.Must(0, "whoami"), "oidc:admin: no role")
 
 	h.Must(0, "user", "disable", "oidc:admin")
 	c, back = visit("1", "admin", "staff")

@@ -20,6 +20,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/plan"
 	"github.com/lossless-fabric/lossless/internal/service"
 	"github.com/lossless-fabric/lossless/internal/store"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 // shape is a lab with some devices of every platform. With one spine there is no redundancy to
@@ -51,7 +52,7 @@ func (s shape) start(t *testing.T) *lab.Lab {
 		}
 	}
 	l, err := lab.Start(c)
-	must(t, err)
+	testenv.OK(t, err)
 	t.Cleanup(l.Close)
 	return l
 }
@@ -79,7 +80,7 @@ func (s *site) importAs(t *testing.T, name, timeouts string, documents ...string
 	text := regexp.MustCompile(`timeouts: .*`).ReplaceAllString(strings.Join(documents, "---\n"), timeouts)
 	text = strings.ReplaceAll(text, ": "+lab.FabricName+"\n", ": "+name+"\n")
 	file := filepath.Join(t.TempDir(), "lab.yaml")
-	must(t, os.WriteFile(file, []byte(text), 0o600))
+	testenv.OK(t, os.WriteFile(file, []byte(text), 0o600))
 
 	c := s.client(t)
 	variables := map[string]string{"LOSSLESS_URL": c.URL, "LOSSLESS_TOKEN": c.Token}
@@ -97,11 +98,11 @@ func (s *site) plan(t *testing.T, name string) service.RolloutRequest {
 	info, err := client.Post[store.PlanInfo](t.Context(), c, "/fabrics/"+name+"/plans", store.PlanRequest{
 		Shape: fabric.Shape{Canary: new(false), Waves: []fabric.WaveSize{{N: 100, Percent: true}}}, Options: plan.Options{Direct: true},
 	})
-	must(t, err)
+	testenv.OK(t, err)
 	_, err = client.Follow(t.Context(), c, "/plans/"+info.ID, func(w store.Work) bool { return w.State == store.Working })
-	must(t, err)
+	testenv.OK(t, err)
 	p, err := client.Get[service.PlanView](t.Context(), c, "/plans/"+info.ID)
-	must(t, err)
+	testenv.OK(t, err)
 	for _, d := range p.Devices {
 		if d.Status == plan.Refused || d.Status == plan.Unread {
 			t.Fatalf("%s is %s: %s", d.Name, d.Status, d.Reason)

@@ -17,6 +17,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/push"
 	"github.com/lossless-fabric/lossless/internal/service"
 	"github.com/lossless-fabric/lossless/internal/store"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 // memory is an emulator's own view of its whole configuration.
@@ -56,11 +57,11 @@ func (s *site) reference(t *testing.T, sh shape) reference {
 	twin, name := sh.start(t), "twin-"+store.NewID()
 	s.load(t, twin, name)
 	r, err := client.Post[service.RolloutView](t.Context(), s.client(t), "/rollouts", s.plan(t, name))
-	must(t, err)
+	testenv.OK(t, err)
 	r, err = client.Follow(t.Context(), s.client(t), "/rollouts/"+r.ID, func(r service.RolloutView) bool { return r.State.Moving() })
-	must(t, err)
+	testenv.OK(t, err)
 	verdict, err := twin.Verdict(lab.Query{})
-	if must(t, err); r.State != store.Succeeded || verdict.Unprotected > 0 {
+	if testenv.OK(t, err); r.State != store.Succeeded || verdict.Unprotected > 0 {
 		t.Fatalf("without faults the rollout is %s (%s), and the verdict %+v", r.State, r.Status, verdict)
 	}
 	ref := reference{before: expect(t, sh.start(t)), after: expect(t, twin)}
@@ -82,7 +83,7 @@ func expect(t *testing.T, l *lab.Lab) map[string]expected {
 			t.Errorf("without faults, %s (%s) still has %v", d.Name, d.Platform, left)
 		}
 		// A host's edit is to a file, which needs no saving.
-		must(t, box.Edit(sim.EditUnrelated, d.Ports[0], d.Role != "host"))
+		testenv.OK(t, box.Edit(sim.EditUnrelated, d.Ports[0], d.Role != "host"))
 		all[d.Name] = expected{plain, recall(box)}
 	}
 	return all
@@ -93,7 +94,7 @@ func expect(t *testing.T, l *lab.Lab) map[string]expected {
 func (r *round) judge(t *testing.T, when string, back bool) (behind []string) {
 	t.Helper()
 	pushes, err := client.List[store.Push](t.Context(), r.site.client(t), "/rollouts/"+r.rollout+"/pushes", nil, 0)
-	must(t, err)
+	testenv.OK(t, err)
 	last := map[string]store.Push{}
 	for _, p := range pushes {
 		last[p.Device] = p

@@ -34,24 +34,24 @@ func startPostgres(t *testing.T) *postgres {
 	}
 	var err error
 	p.dir, err = os.MkdirTemp("", "chaos") //nolint:usetesting // another account must reach it, by a path short enough for a socket
-	must(t, err)
+	testenv.OK(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(p.dir) })
 	if os.Getuid() == 0 { // Postgres refuses to run as root
 		account, err := user.Lookup("nobody")
-		must(t, err)
+		testenv.OK(t, err)
 		uid, _ := strconv.Atoi(account.Uid)
 		gid, _ := strconv.Atoi(account.Gid)
 		p.owner = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
-		must(t, os.Chown(p.dir, uid, gid))
+		testenv.OK(t, os.Chown(p.dir, uid, gid))
 	}
 	if out, err := p.command("initdb", "-A", "trust", "-U", "postgres", "--no-sync", "-D", "data").CombinedOutput(); err != nil {
 		t.Fatalf("initdb: %v\n%s", err, out)
 	}
 	p.pool, err = sql.Open("pgx", p.url())
-	must(t, err)
+	testenv.OK(t, err)
 	p.pool.SetMaxOpenConns(4)
 	t.Cleanup(func() { _, _ = p.pool.Close(), p.stop(syscall.SIGQUIT) })
-	must(t, p.start())
+	testenv.OK(t, p.start())
 	return p
 }
 

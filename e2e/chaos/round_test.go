@@ -19,6 +19,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/rollout"
 	"github.com/lossless-fabric/lossless/internal/service"
 	"github.com/lossless-fabric/lossless/internal/store"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 // round takes a fresh lab to the contract and back, each way under faults and then by a retry without.
@@ -146,7 +147,7 @@ func (r *round) run(t *testing.T, start func() (service.RolloutView, error), kil
 	view, err := start()
 	r.rollout = view.ID
 	r.asking.Unlock()
-	must(t, err)
+	testenv.OK(t, err)
 	stuck := map[string]time.Time{}
 	var stored store.Rollout
 	var leases map[string]lease

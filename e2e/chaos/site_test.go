@@ -19,14 +19,8 @@ import (
 	"github.com/lossless-fabric/lossless/internal/client"
 	"github.com/lossless-fabric/lossless/internal/push"
 	"github.com/lossless-fabric/lossless/internal/store"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // until polls. Its limit only turns a hang into a message.
 func until(what string, done func() bool) error {
@@ -60,13 +54,13 @@ func newSite(t *testing.T, binary string, db *postgres) *site {
 		s.db, s.servers = db.pool, append(s.servers, &process{})
 	}
 	for _, p := range s.servers {
-		must(t, s.start(p))
+		testenv.OK(t, s.start(p))
 		t.Cleanup(func() { _, _ = p.cmd.Process.Kill(), p.cmd.Wait() })
 	}
 	if db == nil {
 		var err error
 		s.db, err = store.OpenSQLite(filepath.Join(s.dir, "lossless.db"))
-		must(t, err)
+		testenv.OK(t, err)
 		t.Cleanup(func() { _ = s.db.Close() })
 	}
 	return s
@@ -133,7 +127,7 @@ func (p *process) owns(owner string) bool {
 func (s *site) client(t *testing.T) client.Client {
 	t.Helper()
 	token, err := os.ReadFile(filepath.Join(s.dir, "admin.token"))
-	must(t, err)
+	testenv.OK(t, err)
 	return client.Client{URL: "http://" + s.servers[0].address, Token: strings.TrimSpace(string(token))}
 }
 

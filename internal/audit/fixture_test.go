@@ -10,14 +10,8 @@ import (
 	"github.com/lossless-fabric/lossless/internal/device"
 	"github.com/lossless-fabric/lossless/internal/fabric"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 func endOf(text string) fabric.End {
 	name, port, _ := strings.Cut(text, ":")
@@ -153,7 +147,7 @@ func move(p *qos.Port, dscp, to int) {
 }
 
 func (w *world) input() audit.Input {
-	in := audit.Input{Graph: fabric.NewGraph(&w.fabric, specs), Contract: must(contract.ReadFile("contract", []byte(w.contract), specs))}
+	in := audit.Input{Graph: fabric.NewGraph(&w.fabric, specs), Contract: testenv.Must(contract.ReadFile("contract", []byte(w.contract), specs))}
 	for _, n := range in.Graph.Nodes {
 		if d := w.devices[n.Name]; d != nil {
 			if d.Node = n; d.State != nil {

@@ -21,6 +21,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/lab/sim"
 	"github.com/lossless-fabric/lossless/internal/plan"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 // rig is a lab as the drivers read it.
@@ -33,11 +34,11 @@ type rig struct {
 func start(t *testing.T, c lab.Config) *rig {
 	t.Helper()
 	c.Idle, c.Unwatched = true, true
-	l := must(lab.Start(c))
+	l := testenv.Must(lab.Start(c))
 	t.Cleanup(l.Close)
 	docs, specs := l.Documents(), drivers.All()
-	f := must(fabric.Read(must(document.Split("fabric", []byte(docs.Fabric)))[0], specs, nil))
-	r := &rig{Lab: l, t: t, in: audit.Input{Graph: fabric.NewGraph(f, specs), Contract: must(contract.ReadFile("contract", []byte(docs.Contract), specs))}}
+	f := testenv.Must(fabric.Read(testenv.Must(document.Split("fabric", []byte(docs.Fabric)))[0], specs, nil))
+	r := &rig{Lab: l, t: t, in: audit.Input{Graph: fabric.NewGraph(f, specs), Contract: testenv.Must(contract.ReadFile("contract", []byte(docs.Contract), specs))}}
 	r.in.Devices = make([]audit.Device, len(f.Devices))
 	for _, n := range r.in.Graph.Nodes {
 		r.read(n.Name)
@@ -50,18 +51,18 @@ func (r *rig) dial(n *fabric.Node) device.Conn {
 	_, password, _ := strings.Cut(r.Documents().Credentials, "password: ")
 	target := device.Target{
 		Name: n.Name, Timeouts: r.in.Graph.Defaults.Timeouts.Over(n.Spec.Timeouts), Trust: device.Trust{Pins: a.Pins, Plaintext: a.Plaintext},
-		Credential: device.Credential{Username: sim.Username, Password: device.Secret(must(strconv.Unquote(strings.TrimSpace(password))))},
+		Credential: device.Credential{Username: sim.Username, Password: device.Secret(testenv.Must(strconv.Unquote(strings.TrimSpace(password))))},
 	}
 	target.Address, target.SSHAddress = n.Endpoints(*n.Spec)
-	return must(n.Spec.Dial(r.t.Context(), target))
+	return testenv.Must(n.Spec.Dial(r.t.Context(), target))
 }
 
 func (r *rig) read(name string) conf.Config {
 	n := r.in.Graph.Node(name)
 	conn := r.dial(n)
 	defer conn.Close()
-	c := must(conn.Read(r.t.Context()))
-	r.in.Devices[n.Index] = audit.Device{Node: n, State: new(must(n.Spec.Parse(c))), Observation: new(must(conn.Observe(r.t.Context())))}
+	c := testenv.Must(conn.Read(r.t.Context()))
+	r.in.Devices[n.Index] = audit.Device{Node: n, State: new(testenv.Must(n.Spec.Parse(c))), Observation: new(testenv.Must(conn.Observe(r.t.Context())))}
 	return c
 }
 
@@ -69,7 +70,7 @@ func (r *rig) rollOut() {
 	for _, n := range r.in.Graph.Nodes {
 		c := r.read(n.Name)
 		state := r.in.Devices[n.Index].State
-		edit := must(plan.ToIntent(*n.Spec, c, state, must(r.in.Contract.Intent(n, state)), plan.Options{Outage: true}))
+		edit := testenv.Must(plan.ToIntent(*n.Spec, c, state, testenv.Must(r.in.Contract.Intent(n, state)), plan.Options{Outage: true}))
 		conn, tx := r.dial(n), device.Tx{ID: "lossless-audit-1", Guard: func() error { return nil }}
 		if err := errors.Join(conn.Apply(r.t.Context(), tx, device.Change{Steps: edit.Steps}), conn.Commit(r.t.Context(), tx), conn.Close()); err != nil {
 			r.t.Fatal(n.Name, err)
@@ -96,14 +97,14 @@ func (r *rig) edit(name, port string, e sim.Edit) error {
 // agree audits, and compares every pair with the lab's own verdict.
 func (r *rig) agree(context string) *audit.Result {
 	r.t.Helper()
-	result, verdict := audit.Run(r.in), must(r.Verdict(lab.Query{}))
+	result, verdict := audit.Run(r.in), testenv.Must(r.Verdict(lab.Query{}))
 	want := audit.Pairs{NICs: result.Pairs.NICs, Total: int64(verdict.Pairs), Unprotected: int64(verdict.Unprotected), Protected: int64(verdict.Pairs - verdict.Unprotected)}
 	if *result.Pairs != want {
 		r.t.Errorf("%s: the audit counts %+v, the lab %+v, as in %+v\n%s", context, *result.Pairs, want, verdict.Exposed[:min(1, len(verdict.Exposed))], show(result))
 		return result
 	}
 	for _, pair := range verdict.Exposed {
-		if v := must(result.Pair(endOf(pair.A), endOf(pair.B))); v != "unprotected" {
+		if v := testenv.Must(result.Pair(endOf(pair.A), endOf(pair.B))); v != "unprotected" {
 			r.t.Errorf("%s: %s to %s is %s, but %s", context, pair.A, pair.B, v, pair.Reason)
 		}
 	}

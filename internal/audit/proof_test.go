@@ -13,6 +13,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/audit"
 	"github.com/lossless-fabric/lossless/internal/fabric"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 func TestFindingsAreRankedByThePairsThatTheyExpose(t *testing.T) {
@@ -80,7 +81,7 @@ func TestTrace(t *testing.T) {
 	w := small()
 	move(w.port("s2:d2"), 26, plain)
 	r := w.run()
-	trace := must(r.Trace("h1", "h3:e0"))
+	trace := testenv.Must(r.Trace("h1", "h3:e0"))
 	var got []string
 	for _, h := range trace.Forward {
 		got = append(got, strings.TrimSpace(fmt.Sprintf("%d %s:%s dscp %d prio %d queue %d pfc %t mtu %d %s %.9s", h.Step, h.Device, h.Port, *h.DSCP, *h.Priority, *h.Queue, *h.PFC, *h.MTU, h.Verdict, h.ECN)))
@@ -176,7 +177,7 @@ func TestCountingAgreesWithListingEveryPair(t *testing.T) {
 				}
 				verdict := either(!joined, "unconnected", either(len(guilty) > 0, "unprotected", "protected"))
 				*map[string]*int64{"unconnected": &want.Unconnected, "unprotected": &want.Unprotected, "protected": &want.Protected}[verdict]++
-				if got := must(r.Pair(endOf(a+":e0"), endOf(b+":e0"))); string(got) != verdict {
+				if got := testenv.Must(r.Pair(endOf(a+":e0"), endOf(b+":e0"))); string(got) != verdict {
 					t.Errorf("seed %d: %s to %s is %s, want %s", seed, a, b, got, verdict)
 				}
 			}

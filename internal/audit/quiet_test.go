@@ -7,6 +7,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/audit"
 	"github.com/lossless-fabric/lossless/internal/fabric"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 func (w *world) mtus(host int, switches ...int) {
@@ -133,7 +134,7 @@ func TestAMigrationInProgressIsNotRaised(t *testing.T) {
 	}
 	in.Migrating = true
 	for i, d := range in.Devices {
-		intent := must(in.Contract.Intent(d.Node, d.State))
+		intent := testenv.Must(in.Contract.Intent(d.Node, d.State))
 		for name, old := range intent.Ports {
 			both, next := *old, *old.Class(qos.Data)
 			next.Name, next.DSCP, next.Priority = "next", qos.DSCPs(34), 4

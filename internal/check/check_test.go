@@ -26,16 +26,9 @@ import (
 	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 var (
 	specs = drivers.All()
-	terms = must(contract.ReadFile("contract", []byte("kind: contract\nmode: lossless\nroce: {dscp: 26, priority: 3}\ncnp: {dscp: 48, priority: 6}\n"), specs))
+	terms = testenv.Must(contract.ReadFile("contract", []byte("kind: contract\nmode: lossless\nroce: {dscp: 26, priority: 3}\ncnp: {dscp: 48, priority: 6}\n"), specs))
 )
 
 const leaf = `hostname leaf1
@@ -122,11 +115,11 @@ func (f files) write(t *testing.T) string {
 
 func (f files) check(t *testing.T, g *fabric.Graph) report.Report {
 	t.Helper()
-	return check.Run(terms, g, must(check.Source{Specs: specs, Graph: g}.Load(f.write(t))))
+	return check.Run(terms, g, testenv.Must(check.Source{Specs: specs, Graph: g}.Load(f.write(t))))
 }
 
 func graph(text string) *fabric.Graph {
-	return fabric.NewGraph(must(fabric.Read(must(document.Split("fabric", []byte("kind: fabric\nname: pod1\n"+text)))[0], specs, nil)), specs)
+	return fabric.NewGraph(testenv.Must(fabric.Read(testenv.Must(document.Split("fabric", []byte("kind: fabric\nname: pod1\n"+text)))[0], specs, nil)), specs)
 }
 
 func faults(r report.Report) (all []string) {
@@ -141,7 +134,7 @@ func faults(r report.Report) (all []string) {
 func zipped(text string) string {
 	var b bytes.Buffer
 	w := gzip.NewWriter(&b)
-	must(w.Write([]byte(text)))
+	testenv.Must(w.Write([]byte(text)))
 	w.Close()
 	return b.String()
 }
@@ -184,7 +177,7 @@ func TestEachFindingHasItsOwnLinesAndCommands(t *testing.T) {
 func TestARealSwitchWhoseNoDropClassHasMTU1500(t *testing.T) {
 	t.Parallel()
 	path := testenv.Captures(t, "nxos", "qos", "ipqos-10.4.4-class-mtu-1500.txt")
-	r := check.Run(terms, nil, must(check.Source{Specs: specs}.Load(path)))
+	r := check.Run(terms, nil, testenv.Must(check.Source{Specs: specs}.Load(path)))
 	if diff := cmp.Diff([]string{"mtu-path sw-leaf Ethernet1/13"}, faults(r)); diff != "" {
 		t.Fatal(diff)
 	}
@@ -205,7 +198,7 @@ func TestWhichFilesAreOneDevice(t *testing.T) {
 		"README.md": leaf, ".git/config": leaf, "contract.yaml": "kind: contract\n",
 	}.write(t)
 	var got []string
-	for _, d := range must(check.Source{Specs: specs}.Load(dir, filepath.Join(dir, "plain", "gpu4.txt"))) {
+	for _, d := range testenv.Must(check.Source{Specs: specs}.Load(dir, filepath.Join(dir, "plain", "gpu4.txt"))) {
 		got = append(got, fmt.Sprintf("%s %s %d %v", d.Name, d.Spec.Name, len(d.Files), d.Err))
 	}
 	want := []string{
@@ -279,9 +272,9 @@ func TestAFabricAddsPaths(t *testing.T) {
 
 // machine is a source whose local host answers as read does.
 func machine(read func(context.Context, device.Spec) (conf.Config, error)) check.Source {
-	spec := must(specs.Get("connectx"))
+	spec := testenv.Must(specs.Get("connectx"))
 	spec.Local = func(ctx context.Context) (conf.Config, error) { return read(ctx, spec) }
-	return check.Source{Specs: device.Specs{must(specs.Get("nxos")), spec}}
+	return check.Source{Specs: device.Specs{testenv.Must(specs.Get("nxos")), spec}}
 }
 
 func TestLocal(t *testing.T) {
@@ -289,8 +282,8 @@ func TestLocal(t *testing.T) {
 	s := machine(func(_ context.Context, spec device.Spec) (conf.Config, error) {
 		return spec.Decode([]device.File{{Name: "local", Data: []byte(nicWithoutPFC)}})
 	})
-	d := must(s.Local(t.Context()))
-	if diff := cmp.Diff([]string{"pfc-enabled " + must(os.Hostname()) + " eth2"}, faults(check.Run(terms, nil, []check.Device{d}))); diff != "" {
+	d := testenv.Must(s.Local(t.Context()))
+	if diff := cmp.Diff([]string{"pfc-enabled " + testenv.Must(os.Hostname()) + " eth2"}, faults(check.Run(terms, nil, []check.Device{d}))); diff != "" {
 		t.Error(diff)
 	}
 	s.Graph = graph(strings.ReplaceAll(pod, "gpu", "not-this-machine"))
@@ -309,7 +302,7 @@ func TestAHostWithoutANICFailsButAJobsFileAloneDoesNot(t *testing.T) {
 		t.Error(faults(r), r.Notes)
 	}
 	host := &qos.Host{NCCL: map[qos.EnvName]string{qos.NCCLTrafficClass: "106"}, LLDPad: qos.Some(false)}
-	r := check.Run(terms, nil, []check.Device{{Name: "gpu1", Spec: must(specs.Get("connectx")), State: &qos.State{Host: host}}})
+	r := check.Run(terms, nil, []check.Device{{Name: "gpu1", Spec: testenv.Must(specs.Get("connectx")), State: &qos.State{Host: host}}})
 	if diff := cmp.Diff([]string{"rdma-ready gpu1"}, faults(r)); diff != "" {
 		t.Error(diff)
 	}
@@ -365,7 +358,7 @@ func TestCommunitySONiCMayHaveAnAtSignInAName(t *testing.T) {
 	t.Parallel()
 	const tables = `{"PORT": {"Ethernet0": {}}, "SCHEDULER": {"ROCE@3": {"type": "DWRR", "weight": "50"}%s}}`
 	for more, want := range map[string]string{"": "dellsonic", `, "port": {"type": "STRICT"}`: "sonic"} {
-		loaded := must(check.Source{Specs: specs, Stdin: strings.NewReader(fmt.Sprintf(tables, more))}.Load("-"))
+		loaded := testenv.Must(check.Source{Specs: specs, Stdin: strings.NewReader(fmt.Sprintf(tables, more))}.Load("-"))
 		if got := loaded[0].Spec.Name; got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}

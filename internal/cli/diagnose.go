@@ -21,8 +21,9 @@ func verdictOutcome(v diagnose.Verdict) error { return outcome(v.Bad(), v == dia
 
 func (a *app) stormCommand() *cobra.Command {
 	var request service.SampleRequest
+	runs := surveys{path: "/storms"}
 	cmd := command("storm FABRIC", "Find where pauses start, from counters alone", func(ctx context.Context, args []string) error {
-		storm, err := survey[diagnose.Storm](ctx, a, args[0], "/storms", request)
+		storm, err := survey[diagnose.Storm](ctx, a, runs, args[0], request)
 		if err != nil {
 			return err
 		}
@@ -30,6 +31,7 @@ func (a *app) stormCommand() *cobra.Command {
 	})
 	cmd.Long = cmd.Short + ".\n\nIt prints the command that cuts the source off, and its undo. It runs neither."
 	sampleFlags(cmd, &request)
+	runs.addFlags(a, cmd)
 	return cmd
 }
 
@@ -61,8 +63,9 @@ func (s *screen) storm(storm *diagnose.Storm) {
 
 func (a *app) adviseCommand() *cobra.Command {
 	var request service.SampleRequest
+	runs := surveys{path: "/recommendations"}
 	cmd := command("advise FABRIC", "Recommend lossless, lossy or ZTR from what the counters show", func(ctx context.Context, args []string) error {
-		advice, err := survey[diagnose.Advice](ctx, a, args[0], "/recommendations", request)
+		advice, err := survey[diagnose.Advice](ctx, a, runs, args[0], request)
 		if err != nil {
 			return err
 		}
@@ -70,6 +73,7 @@ func (a *app) adviseCommand() *cobra.Command {
 	})
 	cmd.Long = cmd.Short + ".\n\nRun it while the real workload runs. It changes nothing."
 	sampleFlags(cmd, &request)
+	runs.addFlags(a, cmd)
 	return cmd
 }
 

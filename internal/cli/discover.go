@@ -9,16 +9,15 @@ import (
 
 	"github.com/lossless-fabric/lossless/internal/audit"
 	"github.com/lossless-fabric/lossless/internal/check"
-	"github.com/lossless-fabric/lossless/internal/client"
 	"github.com/lossless-fabric/lossless/internal/discover"
 	"github.com/lossless-fabric/lossless/internal/service"
-	"github.com/lossless-fabric/lossless/internal/store"
 )
 
 func (a *app) discoverCommand() *cobra.Command {
 	var request service.SurveyRequest
 	var from []string
 	var platform string
+	runs := surveys{path: "/discoveries"}
 	cmd := command("discover [FABRIC]", "Find the cabling and the contract that a fabric runs, and what differs", func(ctx context.Context, args []string) (err error) {
 		var found *service.Discovery
 		switch {
@@ -29,7 +28,7 @@ func (a *app) discoverCommand() *cobra.Command {
 		case len(args) == 0 || platform != "":
 			return errors.New("name a fabric, or give saved configurations with --from PATH and perhaps --platform")
 		default:
-			found, err = survey[service.Discovery](ctx, a, args[0], "/discoveries", request)
+			found, err = survey[service.Discovery](ctx, a, runs, args[0], request)
 		}
 		if err != nil {
 			return err
@@ -50,6 +49,8 @@ output, ready to import; the devices that differ, and notes, go to standard erro
 	selectFlag(cmd, &request.Select)
 	cmd.Flags().StringArrayVar(&from, "from", nil, "infer the contract from this saved configuration or folder, with no server; may be repeated")
 	a.platformFlag(cmd, &platform)
+	runs.addFlags(a, cmd)
+	cmd.MarkFlagsMutuallyExclusive("from", "history", "show")
 	return cmd
 }
 
@@ -66,18 +67,4 @@ func (a *app) discoverSaved(fabricName, platform string, paths []string) (*servi
 	found := &service.Discovery{Result: *discover.Saved(fabricName, a.specs, devices)}
 	found.Documents, err = found.Result.Documents()
 	return found, err
-}
-
-// survey starts one, and waits for its result.
-func survey[Result, Request any](ctx context.Context, a *app, fabricName, path string, request Request) (*Result, error) {
-	c, err := a.client()
-	if err != nil {
-		return nil, err
-	}
-	started, err := client.Post[store.Survey](ctx, c, client.Path("/fabrics/%s", fabricName)+path, request)
-	if err != nil {
-		return nil, err
-	}
-	done, err := await[service.Surveyed[Result]](ctx, a, c, path+"/"+started.ID, "Reading devices")
-	return done.Result, err
 }

@@ -11,14 +11,16 @@ import (
 
 func (a *app) doctorCommand() *cobra.Command {
 	var request service.SurveyRequest
+	runs := surveys{path: "/checkups"}
 	cmd := command("doctor FABRIC", "Try each device, and say what keeps it from being used", func(ctx context.Context, args []string) error {
-		checkup, err := survey[service.Checkup](ctx, a, args[0], "/checkups", request)
+		checkup, err := survey[service.Checkup](ctx, a, runs, args[0], request)
 		if err != nil {
 			return err
 		}
 		return errors.Join(show(a, checkup, func() { a.out.checkup(checkup) }), outcome(checkup.Failed > 0, false))
 	})
 	selectFlag(cmd, &request.Select)
+	runs.addFlags(a, cmd)
 	return cmd
 }
 

@@ -20,17 +20,18 @@ import (
 func (a *app) validateCommand() *cobra.Command {
 	var request service.ValidationRequest
 	var nccl, disabled, pcap string
+	runs := surveys{path: "/validations"}
 	cmd := command("validate [FABRIC] [HOST] [HOST]", "Prove with test traffic that RoCE rides the lossless class", func(ctx context.Context, args []string) error {
 		switch {
 		case nccl != "" && len(args) < 2:
 			return a.compareNCCL(nccl, disabled)
 		case pcap != "" && len(args) < 2:
 			return a.readCapture(ctx, arg(args, 0), pcap)
-		case len(args) < 3 || nccl != "" || pcap != "":
+		case len(args) < 3 && runs.earlier == "" || nccl != "" || pcap != "":
 			return errors.New("give a fabric and two hosts, or --nccl with --nccl-disabled, or --pcap and perhaps a fabric")
 		}
-		request.From, request.To = args[1], args[2]
-		v, err := survey[diagnose.Validation](ctx, a, args[0], "/validations", request)
+		request.From, request.To = arg(args, 1), arg(args, 2)
+		v, err := survey[diagnose.Validation](ctx, a, runs, args[0], request)
 		if err != nil {
 			return err
 		}
@@ -47,7 +48,8 @@ With --nccl or --pcap it only reads files. A capture is held to the contract of 
 	f.StringVar(&disabled, "nccl-disabled", "", "a `file` with the output of the same test under NCCL_IB_DISABLE=1")
 	f.StringVar(&pcap, "pcap", "", "a pcap or pcapng `file`, or - for standard input")
 	cmd.MarkFlagsRequiredTogether("nccl", "nccl-disabled")
-	cmd.MarkFlagsMutuallyExclusive("nccl", "pcap")
+	runs.addFlags(a, cmd)
+	cmd.MarkFlagsMutuallyExclusive("nccl", "pcap", "history", "show")
 	return cmd
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/document"
 	"github.com/lossless-fabric/lossless/internal/fabric"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 func TestAdviceFollowsTheEvidence(t *testing.T) {
@@ -38,7 +39,7 @@ func TestAdviceFollowsTheEvidence(t *testing.T) {
 		{"the same before the reboot", "lossy", foreign, loop, qos.RuleRetransmits, nextBoot, diagnose.Undecided, "PFC needs every hop"},
 		{"a fault", "lossless", "", loop, qos.RuleNPSilent, on, diagnose.Undecided, "Mend np-silent on host1"},
 	} {
-		g := fabric.NewGraph(must(fabric.Read(must(document.Split("fabric", []byte(host+c.others)))[0], specs, nil)), specs)
+		g := fabric.NewGraph(testenv.Must(fabric.Read(testenv.Must(document.Split("fabric", []byte(host+c.others)))[0], specs, nil)), specs)
 		earlier := qos.Counters{Have: 1<<qos.ZTRProbes - 1}
 		later := earlier
 		for _, counter := range c.rising {

@@ -17,17 +17,11 @@ import (
 	"github.com/lossless-fabric/lossless/internal/contract"
 	"github.com/lossless-fabric/lossless/internal/device"
 	"github.com/lossless-fabric/lossless/internal/diagnose"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func readContract(text string) *contract.Contract {
-	return must(contract.ReadFile("contract", []byte("kind: contract\nroce: {dscp: 26, priority: 3}\n"+text), nil))
+	return testenv.Must(contract.ReadFile("contract", []byte("kind: contract\nroce: {dscp: 26, priority: 3}\n"+text), nil))
 }
 
 func TestTwoNCCLRuns(t *testing.T) {
@@ -77,7 +71,7 @@ func frame(tos uint8, port layers.UDPPort, opcode byte, tagged bool) []byte {
 	}
 	out := gopacket.NewSerializeBuffer()
 	all = append(all, &layers.UDP{SrcPort: 50000, DstPort: port}, gopacket.Payload(append([]byte{opcode}, make([]byte, 200)...)))
-	must(0, gopacket.SerializeLayers(out, gopacket.SerializeOptions{FixLengths: true}, all...))
+	testenv.Must(0, gopacket.SerializeLayers(out, gopacket.SerializeOptions{FixLengths: true}, all...))
 	return out.Bytes()
 }
 
@@ -85,14 +79,14 @@ func frame(tos uint8, port layers.UDPPort, opcode byte, tagged bool) []byte {
 func captures(frames ...[]byte) (pcap, pcapng []byte) {
 	const snap = 96
 	var a, b bytes.Buffer
-	classic, ng := pcapgo.NewWriter(&a), must(pcapgo.NewNgWriter(&b, layers.LinkTypeEthernet))
-	must(0, classic.WriteFileHeader(snap, layers.LinkTypeEthernet))
+	classic, ng := pcapgo.NewWriter(&a), testenv.Must(pcapgo.NewNgWriter(&b, layers.LinkTypeEthernet))
+	testenv.Must(0, classic.WriteFileHeader(snap, layers.LinkTypeEthernet))
 	for _, f := range frames {
 		info := gopacket.CaptureInfo{CaptureLength: snap, Length: len(f)}
-		must(0, classic.WritePacket(info, f[:snap]))
-		must(0, ng.WritePacket(info, f[:snap]))
+		testenv.Must(0, classic.WritePacket(info, f[:snap]))
+		testenv.Must(0, ng.WritePacket(info, f[:snap]))
 	}
-	must(0, ng.Flush())
+	testenv.Must(0, ng.Flush())
 	return a.Bytes(), b.Bytes()
 }
 
@@ -108,7 +102,7 @@ func TestCaptures(t *testing.T) {
 	} {
 		pcap, pcapng := captures(frames...)
 		for _, file := range [][]byte{pcap, pcapng} {
-			c := must(diagnose.ReadCapture(bytes.NewReader(file), readContract("mode: lossless")))
+			c := testenv.Must(diagnose.ReadCapture(bytes.NewReader(file), readContract("mode: lossless")))
 			got := string(c.Verdict) + ":"
 			for _, m := range c.Markings {
 				got += fmt.Sprint(" ", m.Cells())
@@ -126,7 +120,7 @@ func TestDamagedCaptures(t *testing.T) {
 	}
 	pcap, pcapng := captures(frame(106, 4791, 10, false), frame(106, 4791, 10, false))
 	for _, file := range [][]byte{pcap, pcapng} {
-		if c := must(diagnose.ReadCapture(bytes.NewReader(file[:len(file)-9]), nil)); c.Verdict != diagnose.Unknown || c.Packets != 1 {
+		if c := testenv.Must(diagnose.ReadCapture(bytes.NewReader(file[:len(file)-9]), nil)); c.Verdict != diagnose.Unknown || c.Packets != 1 {
 			t.Errorf("a cut-off file gives %+v", c)
 		}
 		for at := 0; at+4 <= len(file); at += 2 {

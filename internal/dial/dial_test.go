@@ -29,18 +29,12 @@ import (
 	"github.com/lossless-fabric/lossless/internal/fabric"
 	"github.com/lossless-fabric/lossless/internal/lab"
 	"github.com/lossless-fabric/lossless/internal/secret"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 func newKey() (ed25519.PrivateKey, ssh.Signer) {
 	_, key, _ := ed25519.GenerateKey(nil)
-	return key, must(ssh.NewSignerFromKey(key))
+	return key, testenv.Must(ssh.NewSignerFromKey(key))
 }
 
 func splice(a, b io.ReadWriteCloser) {
@@ -73,7 +67,7 @@ var errDenied = errors.New("denied")
 
 func startSSH(t *testing.T, at string, config ssh.ServerConfig) *sshServer {
 	t.Helper()
-	l := must(net.Listen("tcp", at))
+	l := testenv.Must(net.Listen("tcp", at))
 	_, host := newKey()
 	s := &sshServer{hostKey: host.PublicKey(), Target: device.Target{
 		Address: l.Addr().String(), Credential: device.Credential{Username: "ops", Password: "right"},
@@ -194,19 +188,19 @@ func TestKeys(t *testing.T) {
 		}
 		return &ssh.Permissions{}, nil
 	}})
-	locked := device.Secret(pem.EncodeToMemory(must(ssh.MarshalPrivateKeyWithPassphrase(key, "", []byte("open")))))
+	locked := device.Secret(pem.EncodeToMemory(testenv.Must(ssh.MarshalPrivateKeyWithPassphrase(key, "", []byte("open")))))
 	s.Credential = device.Credential{Username: "ops", Key: locked}
 	expectFailure(t, logIn(t, s.Target), device.BadLogin, "passphrase")
 	s.Credential.Passphrase = "open"
 	expectFailure(t, logIn(t, s.Target), "", "")
 
-	dir := must(os.MkdirTemp("", "agent")) //nolint:usetesting // a socket's path must be short
+	dir := testenv.Must(os.MkdirTemp("", "agent")) //nolint:usetesting // a socket's path must be short
 	defer os.RemoveAll(dir)
 	t.Setenv("SSH_AUTH_SOCK", filepath.Join(dir, "socket"))
 	s.Credential = device.Credential{Username: "ops", Agent: true}
 	expectFailure(t, logIn(t, s.Target), device.BadLogin, "SSH_AUTH_SOCK")
 	keyring := agent.NewKeyring()
-	serve(t, must(net.Listen("unix", filepath.Join(dir, "socket"))), func(c net.Conn) { _ = agent.ServeAgent(keyring, c) })
+	serve(t, testenv.Must(net.Listen("unix", filepath.Join(dir, "socket"))), func(c net.Conn) { _ = agent.ServeAgent(keyring, c) })
 	expectFailure(t, logIn(t, s.Target), device.BadLogin, "was refused")
 	if err := keyring.Add(agent.AddedKey{PrivateKey: key}); err != nil {
 		t.Fatal(err)
@@ -218,7 +212,7 @@ func TestJumpHostIsLoggedInToOnce(t *testing.T) {
 	t.Parallel()
 	jump, behind := startSSH(t, "127.0.0.1:0", ssh.ServerConfig{}), startSSH(t, "127.0.0.1:0", ssh.ServerConfig{})
 	behind.Jump = &jump.Target
-	held := must(dial.TCP(t.Context(), behind.Target, behind.Address))
+	held := testenv.Must(dial.TCP(t.Context(), behind.Target, behind.Address))
 	var wg sync.WaitGroup
 	for range 8 {
 		wg.Go(func() { expectFailure(t, logIn(t, behind.Target), "", "") })
@@ -272,10 +266,10 @@ func TestProxyMustBeTrusted(t *testing.T) {
 func TestEveryPlatformThroughAJumpHostBehindAProxy(t *testing.T) {
 	t.Parallel()
 	specs := drivers.All()
-	l := must(lab.Start(lab.Config{Spines: 2, Leaves: 4, Hosts: 2, Platforms: specs.Names(), Unwatched: true}))
+	l := testenv.Must(lab.Start(lab.Config{Spines: 2, Leaves: 4, Hosts: 2, Platforms: specs.Names(), Unwatched: true}))
 	defer l.Close()
-	g := fabric.NewGraph(must(fabric.Read(must(document.Split("fabric", []byte(l.Documents().Fabric)))[0], specs, nil)), specs)
-	login := must(must(secret.Read(must(document.Split("credentials", []byte(l.Documents().Credentials)))[0], "")).Resolve())
+	g := fabric.NewGraph(testenv.Must(fabric.Read(testenv.Must(document.Split("fabric", []byte(l.Documents().Fabric)))[0], specs, nil)), specs)
+	login := testenv.Must(testenv.Must(secret.Read(testenv.Must(document.Split("credentials", []byte(l.Documents().Credentials)))[0], "")).Resolve())
 	jump := startSSH(t, "127.0.0.1:0", ssh.ServerConfig{})
 	proxy, tunnels := startProxy(t)
 	jump.Proxy, jump.Trust.CA = proxy.URL, authority(proxy)
@@ -283,8 +277,8 @@ func TestEveryPlatformThroughAJumpHostBehindAProxy(t *testing.T) {
 		a, before := g.Access(n), jump.forwarded.Load()
 		target := device.Target{Name: n.Name, Credential: login, Trust: device.Trust{Pins: a.Pins, Plaintext: a.Plaintext}, Timeouts: n.Spec.Timeouts, Jump: &jump.Target}
 		target.Address, target.SSHAddress = n.Endpoints(*n.Spec)
-		conn := must(n.Spec.Dial(t.Context(), target))
-		state := must(n.Spec.Parse(must(conn.Read(t.Context()))))
+		conn := testenv.Must(n.Spec.Dial(t.Context(), target))
+		state := testenv.Must(n.Spec.Parse(testenv.Must(conn.Read(t.Context()))))
 		if _ = conn.Close(); len(state.Ports) == 0 || jump.forwarded.Load() == before || tunnels.Load() == 0 {
 			t.Errorf("%s: %d ports, by %d forwarded connections", n.Platform, len(state.Ports), jump.forwarded.Load()-before)
 		}

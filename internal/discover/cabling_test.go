@@ -11,6 +11,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/discover"
 	"github.com/lossless-fabric/lossless/internal/fabric"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 func TestCabling(t *testing.T) {
@@ -56,7 +57,7 @@ func TestCabling(t *testing.T) {
 			}
 			devices = append(devices, d)
 		}
-		found := readFabric(must(discover.Live(f, specs, devices).Documents()))
+		found := readFabric(testenv.Must(discover.Live(f, specs, devices).Documents()))
 		var got []string
 		for _, d := range found.Devices {
 			if d.Ports != nil {

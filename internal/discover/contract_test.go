@@ -40,18 +40,18 @@ func TestRealConfigurationsNeedNoChange(t *testing.T) {
 		if err != nil || e.IsDir() || filepath.Base(filepath.Dir(path)) != "config" && want[e.Name()] == "" {
 			return err
 		}
-		d := must(check.Source{Specs: specs}.Load(path))[0]
+		d := testenv.Must(check.Source{Specs: specs}.Load(path))[0]
 		alone := audit.Offline(d.Name, &d.Spec, d.State)
 		r := discover.Saved("", specs, []audit.Device{alone})
 		if r.Contract == nil {
 			return nil
 		}
-		c := must(contract.ReadFile(path, []byte(must(r.Documents())), specs))
+		c := testenv.Must(contract.ReadFile(path, []byte(testenv.Must(r.Documents())), specs))
 		got[e.Name()] = fmt.Sprint(c.Mode, " ", c.RoCE.DSCP, *c.RoCE.Priority)
 		for _, difference := range r.Differ {
 			got[e.Name()] += " " + string(difference.Rule)
 		}
-		if edit, err := plan.ToIntent(d.Spec, d.Config, d.State, must(c.Intent(alone.Node, d.State)), plan.Options{}); err != nil || len(edit.Steps) > 0 != (len(r.Differ) > 0) {
+		if edit, err := plan.ToIntent(d.Spec, d.Config, d.State, testenv.Must(c.Intent(alone.Node, d.State)), plan.Options{}); err != nil || len(edit.Steps) > 0 != (len(r.Differ) > 0) {
 			t.Errorf("%s: the plan is %v, %v", path, edit.Steps, err)
 		}
 		return nil
@@ -80,7 +80,7 @@ func tuned(name, platform string, edits ...func(*qos.Port)) audit.Device {
 		state.Ports = append(state.Ports, p)
 	}
 	state.Compact()
-	return audit.Offline(name, new(must(specs.Get(platform))), state)
+	return audit.Offline(name, new(testenv.Must(specs.Get(platform))), state)
 }
 
 func onSecond(edit func(*qos.Port)) func(*qos.Port) {
@@ -132,7 +132,7 @@ mtu: {switch: 9216}
 			strings.Replace(usual, "mtu: {switch: 9216}\n", "note: the MTU was left out, because a contract cannot ask for it: mtu.switch: 12000 is out of range: use 1280 to 9978", 1)},
 	} {
 		r := discover.Saved("", specs, c.devices)
-		if diff := cmp.Diff(strings.Fields(c.want), strings.Fields(must(r.Documents())+strings.Join(r.Lines(), "\n"))); diff != "" {
+		if diff := cmp.Diff(strings.Fields(c.want), strings.Fields(testenv.Must(r.Documents())+strings.Join(r.Lines(), "\n"))); diff != "" {
 			t.Errorf("%s (-want +got)\n%s", name, diff)
 		}
 	}
@@ -140,10 +140,10 @@ mtu: {switch: 9216}
 
 func TestNothingToInfer(t *testing.T) {
 	t.Parallel()
-	spec := must(specs.Get("nxos"))
+	spec := testenv.Must(specs.Get("nxos"))
 	down := audit.Offline("b", &spec, nil)
 	down.Err = errors.New("no route")
-	r := discover.Saved("", specs, []audit.Device{audit.Offline("a", &spec, new(must(spec.Parse(spec.Blank(nil))))), down})
+	r := discover.Saved("", specs, []audit.Device{audit.Offline("a", &spec, new(testenv.Must(spec.Parse(spec.Blank(nil))))), down})
 	if want := []string{"unread: b: no route", "note: " + discover.ErrNoRoCE.Error()}; r.Contract != nil || !slices.Equal(r.Lines(), want) {
 		t.Errorf("got %v, %v", r.Contract, r.Lines())
 	}

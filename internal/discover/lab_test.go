@@ -20,19 +20,13 @@ import (
 	"github.com/lossless-fabric/lossless/internal/lab/sim"
 	"github.com/lossless-fabric/lossless/internal/plan"
 	"github.com/lossless-fabric/lossless/internal/secret"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 var specs = drivers.All()
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func readFabric(text string) *fabric.Fabric {
-	return must(fabric.Read(must(document.Split("fabric", []byte(text)))[0], specs, nil))
+	return testenv.Must(fabric.Read(testenv.Must(document.Split("fabric", []byte(text)))[0], specs, nil))
 }
 
 func cabling(f *fabric.Fabric) (links []string) {
@@ -54,15 +48,15 @@ func survey(t *testing.T, l *lab.Lab) (*discover.Result, map[string]conf.Config)
 		bare.Devices[i] = fabric.Device{Name: d.Name, Platform: d.Platform, Address: d.Address, SSHAddress: d.SSHAddress, Access: d.Access}
 	}
 	g, configs := fabric.NewGraph(bare, specs), map[string]conf.Config{}
-	login := must(must(secret.Read(must(document.Split("credentials", []byte(l.Documents().Credentials)))[0], "")).Resolve())
+	login := testenv.Must(testenv.Must(secret.Read(testenv.Must(document.Split("credentials", []byte(l.Documents().Credentials)))[0], "")).Resolve())
 	var devices []audit.Device
 	for _, n := range g.Nodes {
 		a := g.Access(n)
 		target := device.Target{Name: n.Name, Credential: login, Trust: device.Trust{Pins: a.Pins, Plaintext: a.Plaintext}, Timeouts: n.Spec.Timeouts}
 		target.Address, target.SSHAddress = n.Endpoints(*n.Spec)
-		conn := must(n.Spec.Dial(t.Context(), target))
-		configs[n.Name] = must(conn.Read(t.Context()))
-		devices = append(devices, audit.Device{Node: n, State: new(must(n.Spec.Parse(configs[n.Name]))), Observation: new(must(conn.Observe(t.Context())))})
+		conn := testenv.Must(n.Spec.Dial(t.Context(), target))
+		configs[n.Name] = testenv.Must(conn.Read(t.Context()))
+		devices = append(devices, audit.Device{Node: n, State: new(testenv.Must(n.Spec.Parse(configs[n.Name]))), Observation: new(testenv.Must(conn.Observe(t.Context())))})
 		_ = conn.Close()
 	}
 	return discover.Live(bare, specs, devices), configs
@@ -89,16 +83,16 @@ func TestBrownfieldLab(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			c.State, c.Unwatched = sim.Brownfield, true
-			l := must(lab.Start(c))
+			l := testenv.Must(lab.Start(c))
 			defer l.Close()
 			r, configs := survey(t, l)
-			text := must(r.Documents())
+			text := testenv.Must(r.Documents())
 			defer func() {
 				if t.Failed() {
 					t.Log(text[strings.LastIndex(text, "kind:"):], strings.Join(r.Lines(), "\n"))
 				}
 			}()
-			truth, found, agreed := readFabric(l.Documents().Fabric), readFabric(text), must(contract.ReadFile("found", []byte(text), specs))
+			truth, found, agreed := readFabric(l.Documents().Fabric), readFabric(text), testenv.Must(contract.ReadFile("found", []byte(text), specs))
 			if diff := cmp.Diff(cabling(truth), cabling(found)); diff != "" {
 				t.Errorf("cabling (-lab +found)\n%s", diff)
 			}
@@ -121,8 +115,8 @@ func TestBrownfieldLab(t *testing.T) {
 				named[d.Device] = true
 			}
 			for _, n := range fabric.NewGraph(found, specs).Nodes {
-				state := must(n.Spec.Parse(configs[n.Name]))
-				edit, err := plan.ToIntent(*n.Spec, configs[n.Name], &state, must(agreed.Intent(n, &state)), plan.Options{})
+				state := testenv.Must(n.Spec.Parse(configs[n.Name]))
+				edit, err := plan.ToIntent(*n.Spec, configs[n.Name], &state, testenv.Must(agreed.Intent(n, &state)), plan.Options{})
 				if err != nil {
 					t.Errorf("%s: %v", n.Name, err)
 				} else if len(edit.Steps) > 0 {

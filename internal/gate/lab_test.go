@@ -18,6 +18,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/plan"
 	"github.com/lossless-fabric/lossless/internal/qos"
 	"github.com/lossless-fabric/lossless/internal/secret"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 // bench is a lab as the drivers see it through its own documents, on a clock that the test moves.
@@ -30,21 +31,14 @@ type bench struct {
 	ticks    atomic.Int64
 }
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func newBench(t *testing.T, c lab.Config) *bench {
 	b := &bench{T: t}
 	c.Now = b.now
-	b.lab = must(lab.Start(c))
+	b.lab = testenv.Must(lab.Start(c))
 	t.Cleanup(b.lab.Close)
 	docs := b.lab.Documents()
-	b.graph = fabric.NewGraph(must(fabric.Read(must(document.Split("fabric", []byte(docs.Fabric)))[0], drivers.All(), nil)), drivers.All())
-	b.login = must(must(secret.Read(must(document.Split("credentials", []byte(docs.Credentials)))[0], "")).Resolve())
+	b.graph = fabric.NewGraph(testenv.Must(fabric.Read(testenv.Must(document.Split("fabric", []byte(docs.Fabric)))[0], drivers.All(), nil)), drivers.All())
+	b.login = testenv.Must(testenv.Must(secret.Read(testenv.Must(document.Split("credentials", []byte(docs.Credentials)))[0], "")).Resolve())
 	b.amend()
 	return b
 }
@@ -53,20 +47,20 @@ func (b *bench) now() time.Time { return time.UnixMilli(100 * b.ticks.Load()) }
 
 // amend takes the lab's contract with some of its text replaced.
 func (b *bench) amend(oldNew ...string) {
-	b.contract = must(contract.ReadFile("contract", []byte(strings.NewReplacer(oldNew...).Replace(b.lab.Documents().Contract)), drivers.All()))
+	b.contract = testenv.Must(contract.ReadFile("contract", []byte(strings.NewReplacer(oldNew...).Replace(b.lab.Documents().Contract)), drivers.All()))
 }
 
 func (b *bench) read(n *fabric.Node) (device.Conn, conf.Config, qos.State, qos.Intent) {
 	a := b.graph.Access(n)
 	target := device.Target{
 		Name: n.Name, Credential: b.login, Trust: device.Trust{Pins: a.Pins, Plaintext: a.Plaintext},
-		Timeouts: b.graph.Defaults.Timeouts.Over(n.Spec.Timeouts), Knobs: must(b.contract.Intent(n, &qos.State{})).Knobs,
+		Timeouts: b.graph.Defaults.Timeouts.Over(n.Spec.Timeouts), Knobs: testenv.Must(b.contract.Intent(n, &qos.State{})).Knobs,
 	}
 	target.Address, target.SSHAddress = n.Endpoints(*n.Spec)
-	conn := must(n.Spec.Dial(b.Context(), target))
-	config := must(conn.Read(b.Context()))
-	state := must(n.Spec.Parse(config))
-	return conn, config, state, must(b.contract.Intent(n, &state))
+	conn := testenv.Must(n.Spec.Dial(b.Context(), target))
+	config := testenv.Must(conn.Read(b.Context()))
+	state := testenv.Must(n.Spec.Parse(config))
+	return conn, config, state, testenv.Must(b.contract.Intent(n, &state))
 }
 
 // watch samples a device and its neighbours twice, 100 ms apart.
@@ -80,7 +74,7 @@ func (b *bench) watch(changed *fabric.Node) gate.Interval {
 		conn, _, state, intent := b.read(n)
 		for _, sample := range []gate.Sample{in.First, in.Last} {
 			b.ticks.Add(1)
-			seen := must(conn.Observe(b.Context()))
+			seen := testenv.Must(conn.Observe(b.Context()))
 			d := &gate.Device{At: b.now(), Adjacencies: seen.Adjacencies, Ports: map[string]*gate.Port{}}
 			for name, want := range intent.Ports {
 				status, have := seen.Port(name), state.Port(name)
@@ -102,10 +96,10 @@ func (b *bench) wave(name string) gate.Result {
 	before := b.watch(n)
 	conn, config, state, intent := b.read(n)
 	defer conn.Close()
-	if edit := must(plan.ToIntent(*n.Spec, config, &state, intent, plan.Options{})); len(edit.Steps) > 0 {
+	if edit := testenv.Must(plan.ToIntent(*n.Spec, config, &state, intent, plan.Options{})); len(edit.Steps) > 0 {
 		tx := device.Tx{ID: "lossless-wave-1", Guard: func() error { return nil }}
-		must(0, conn.Apply(b.Context(), tx, must(n.Spec.Diff(config, edit.Patch.Apply(config.Settings), intent.Knobs))))
-		must(0, conn.Commit(b.Context(), tx))
+		testenv.Must(0, conn.Apply(b.Context(), tx, testenv.Must(n.Spec.Diff(config, edit.Patch.Apply(config.Settings), intent.Knobs))))
+		testenv.Must(0, conn.Commit(b.Context(), tx))
 	}
 	return gate.Judge(before, b.watch(n), []string{name}, 2000)
 }
@@ -123,7 +117,7 @@ func TestTheLabsOwnContractPassesEveryWave(t *testing.T) {
 					t.Errorf("%s: %s: %s", d.Name, r.Verdict, r.Reason())
 				}
 			}
-			if v := must(b.lab.Verdict(lab.Query{})); v.Unprotected != 0 || v.WorstEver != 0 {
+			if v := testenv.Must(b.lab.Verdict(lab.Query{})); v.Unprotected != 0 || v.WorstEver != 0 {
 				t.Errorf("the verdict afterwards: %+v", v)
 			}
 		})

@@ -13,16 +13,10 @@ import (
 
 	"github.com/lossless-fabric/lossless/internal/store"
 	"github.com/lossless-fabric/lossless/internal/store/storetest"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 const work Kind = "work"
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // launch starts a runner that takes the given executors for dead, and returns how to stop it at once.
 func launch(t *testing.T, location, executor string, h Handler, dead ...string) (r *Runner, stop func()) {
@@ -36,17 +30,17 @@ func launch(t *testing.T, location, executor string, h Handler, dead ...string) 
 		config.PostgresURL = location
 	} else {
 		config.SQLite, err = store.OpenSQLite(location)
-		must(t, err)
+		testenv.OK(t, err)
 		t.Cleanup(func() { _ = config.SQLite.Close() })
 	}
 	r, err = New(t.Context(), config)
-	must(t, err)
+	testenv.OK(t, err)
 	r.Handle(work, h)
-	must(t, r.Launch())
+	testenv.OK(t, r.Launch())
 	stop = sync.OnceFunc(func() {
 		ended, cancel := context.WithCancel(t.Context())
 		cancel()
-		must(t, r.Drain(ended))
+		testenv.OK(t, r.Drain(ended))
 	})
 	t.Cleanup(stop)
 	return r, stop
@@ -63,13 +57,13 @@ func TestAJobRunsOnceARoundAndUntilItSucceeds(t *testing.T) {
 		ended <- id
 		return nil
 	})
-	must(t, r.Start(work, "x", 0))
-	must(t, r.Start(work, "x", 0))
+	testenv.OK(t, r.Start(work, "x", 0))
+	testenv.OK(t, r.Start(work, "x", 0))
 	got := []string{<-ended}
-	must(t, r.Start(work, "x", 0))
-	must(t, r.Start(work, "x", 1))
+	testenv.OK(t, r.Start(work, "x", 0))
+	testenv.OK(t, r.Start(work, "x", 1))
 	got = append(got, <-ended)
-	must(t, r.Start(work, "y", 0))
+	testenv.OK(t, r.Start(work, "y", 0))
 	got = append(got, <-ended)
 	if stop(); !slices.Equal(got, []string{"x", "x", "y"}) || calls.Load() != 4 {
 		t.Errorf("%v ended in %d calls", got, calls.Load())
@@ -88,7 +82,7 @@ func TestAnUnfinishedJobGoesToTheNextStartAndThenToAPeer(t *testing.T) {
 		for i, executor := range []string{"a", "a", "b"} {
 			r, stop := launch(t, location, executor, endless, map[string][]string{"b": {"a"}}[executor]...)
 			if i == 0 {
-				must(t, r.Start(work, "x", 0))
+				testenv.OK(t, r.Start(work, "x", 0))
 			}
 			if id := <-running; id != "x" {
 				t.Errorf("start %d runs %q", i, id)

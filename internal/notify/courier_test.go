@@ -19,14 +19,8 @@ import (
 	"github.com/lossless-fabric/lossless/internal/secret"
 	"github.com/lossless-fabric/lossless/internal/store"
 	"github.com/lossless-fabric/lossless/internal/store/storetest"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 // rig is one webhook, and a receiver that checks signatures by its own sums.
 type rig struct {
@@ -41,11 +35,11 @@ type rig struct {
 }
 
 func newRig(t *testing.T, location string, statuses ...int) *rig {
-	r := &rig{t: t, statuses: statuses, Courier: Courier{Store: storetest.Open(t, location), Keys: must(secret.ParseKeyring(secret.NewKey()))}}
+	r := &rig{t: t, statuses: statuses, Courier: Courier{Store: storetest.Open(t, location), Keys: testenv.Must(secret.ParseKeyring(secret.NewKey()))}}
 	signing := NewSecret()
 	r.receiver = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		body, header := must(io.ReadAll(request.Body)), request.Header
-		mac := hmac.New(sha256.New, must(base64.StdEncoding.DecodeString(strings.TrimPrefix(signing, "whsec_"))))
+		body, header := testenv.Must(io.ReadAll(request.Body)), request.Header
+		mac := hmac.New(sha256.New, testenv.Must(base64.StdEncoding.DecodeString(strings.TrimPrefix(signing, "whsec_"))))
 		fmt.Fprintf(mac, "%s.%s.%s", header.Get("Webhook-Id"), header.Get("Webhook-Timestamp"), body)
 		var m Message
 		if json.Unmarshal(body, &m) != nil || m.Data.ID != header.Get("Webhook-Id") || header.Get("Webhook-Signature") != "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)) {
@@ -60,14 +54,14 @@ func newRig(t *testing.T, location string, statuses ...int) *rig {
 		}
 	}))
 	t.Cleanup(r.receiver.Close)
-	sealed := must(secret.SealJSON(r.Keys, secret.WebhookLabel("w"), Target{URL: secret.Value{Text: r.receiver.URL + "/private"}, Secret: signing}))
+	sealed := testenv.Must(secret.SealJSON(r.Keys, secret.WebhookLabel("w"), Target{URL: secret.Value{Text: r.receiver.URL + "/private"}, Secret: signing}))
 	r.write(func(tx *store.Tx) error {
 		return tx.PutWebhook(t.Context(), store.Webhook{Name: "w", Fabric: "pod1", Kinds: []string{"rollout", "gate.fail"}, Sealed: sealed})
 	})
 	return r
 }
 
-func (r *rig) write(fn func(*store.Tx) error) { must(0, r.Store.Write(r.t.Context(), fn)) }
+func (r *rig) write(fn func(*store.Tx) error) { testenv.Must(0, r.Store.Write(r.t.Context(), fn)) }
 
 func (r *rig) log(fabric, kind, subject string) {
 	r.write(func(tx *store.Tx) error {
@@ -79,11 +73,11 @@ func (r *rig) log(fabric, kind, subject string) {
 func (r *rig) deliver(after time.Duration, want ...string) {
 	r.t.Helper()
 	now := time.Now().Add(after)
-	w := must(r.Store.Webhook(r.t.Context(), "w"))
+	w := testenv.Must(r.Store.Webhook(r.t.Context(), "w"))
 	var servers sync.WaitGroup
 	for range 3 {
 		servers.Go(func() {
-			for must(r.next(r.t.Context(), w, now)) {
+			for testenv.Must(r.next(r.t.Context(), w, now)) {
 				continue
 			}
 		})
@@ -105,7 +99,7 @@ func TestSeveralServersSendEachEventOnceAndInOrder(t *testing.T) {
 		r.log("pod2", "rollout.running", "another fabric")
 		r.log("pod1", "gate.pass", "another kind")
 		_ = r.Store.Write(t.Context(), func(tx *store.Tx) error {
-			must(0, tx.Log(t.Context(), store.Event{Fabric: "pod1", Kind: "rollout.failed", Subject: "never committed"}))
+			testenv.Must(0, tx.Log(t.Context(), store.Event{Fabric: "pod1", Kind: "rollout.failed", Subject: "never committed"}))
 			return errors.New("rolled back")
 		})
 		r.log("pod1", "gate.fail", "b")
@@ -120,7 +114,7 @@ func TestAnEventThatCommitsLateIsSent(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, storetest.Postgres(t))
 	r.write(func(tx *store.Tx) error {
-		must(0, tx.Log(t.Context(), store.Event{Fabric: "pod1", Kind: "rollout.running", Subject: "slow"}))
+		testenv.Must(0, tx.Log(t.Context(), store.Event{Fabric: "pod1", Kind: "rollout.running", Subject: "slow"}))
 		r.log("pod1", "rollout.running", "quick")
 		r.deliver(0, "quick")
 		return nil
@@ -146,7 +140,7 @@ func TestGivingUp(t *testing.T) {
 		want  store.DeliveryState
 	}{{1, "pending"}, {2, "pending"}, {3, "pending"}, {23, "pending"}, {25, "failed"}} {
 		r.deliver(time.Duration(step.hours) * time.Hour)
-		if d := must(r.Store.Deliveries(t.Context(), "w", store.Cursor{})).Items[0]; d.State != step.want || d.Error == "" || strings.Contains(d.Error, "private") {
+		if d := testenv.Must(r.Store.Deliveries(t.Context(), "w", store.Cursor{})).Items[0]; d.State != step.want || d.Error == "" || strings.Contains(d.Error, "private") {
 			t.Errorf("after %d hours: %+v", step.hours, d)
 		}
 	}
@@ -155,7 +149,7 @@ func TestGivingUp(t *testing.T) {
 func TestSlackTextStaysText(t *testing.T) {
 	var got struct{ Text string }
 	e := store.Event{Fabric: "pod1", Kind: "rollout.paused", Subject: "r1", Actor: "alice", Message: "<!channel> R&D"}
-	must(0, json.Unmarshal(must(Target{Format: Slack}.body(e)), &got))
+	testenv.Must(0, json.Unmarshal(testenv.Must(Target{Format: Slack}.body(e)), &got))
 	if want := "pod1: rollout.paused r1, by alice\n&lt;!channel&gt; R&amp;D"; got.Text != want {
 		t.Errorf("%q, want %q", got.Text, want)
 	}

@@ -14,7 +14,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"testing"
 
@@ -32,6 +31,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/service"
 	"github.com/lossless-fabric/lossless/internal/store"
 	"github.com/lossless-fabric/lossless/internal/store/storetest"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 	"github.com/lossless-fabric/lossless/migrations"
 )
 
@@ -41,22 +41,6 @@ var update = flag.Bool("update", false, "store a database of the present schema 
 const storedKey = "AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA="
 
 var smallLab = lab.Config{Spines: 1, Leaves: 1, Hosts: lab.None, Platforms: []string{"nxos"}, Idle: true}
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("no %q in:\n%s", part, text)
-		}
-	}
-}
 
 // refused is why a server does not start.
 func refused(t *testing.T, c server.Config) string {
@@ -84,52 +68,52 @@ func inFlight(t *testing.T, location string) []byte {
 		})
 	}
 	h.Must(0, "apply", "lab", "--yes", "--allow", "flap", "--direct", "--no-gates")
-	must(0, <-taken)
-	return must(os.ReadFile(h.Path("backup")))
+	testenv.Must(0, <-taken)
+	return testenv.Must(os.ReadFile(h.Path("backup")))
 }
 
 // finish points a database at a new lab, starts a server on it, and sees its rollout to the end.
 func finish(t *testing.T, c server.Config) {
-	l := must(lab.Start(smallLab))
+	l := testenv.Must(lab.Start(smallLab))
 	t.Cleanup(l.Close)
 	s := storetest.Open(t, c.DB)
-	rollouts := must(s.ActiveRollouts(t.Context()))
-	if len(rollouts) != 1 || len(must(s.ActivePushes(t.Context()))) == 0 {
+	rollouts := testenv.Must(s.ActiveRollouts(t.Context()))
+	if len(rollouts) != 1 || len(testenv.Must(s.ActivePushes(t.Context()))) == 0 {
 		t.Fatalf("no push is in flight: %+v", rollouts)
 	}
-	f := must(fabric.Read(must(document.One("", []byte(l.Documents().Fabric), document.Fabric)), drivers.All(), nil))
-	login := must(secret.Read(must(document.One("", []byte(l.Documents().Credentials), document.Credential)), ""))
-	must(0, s.Write(t.Context(), func(tx *store.Tx) error {
-		must(0, tx.PutCredential(t.Context(), "lab", must(must(secret.ParseKeyring(storedKey)).Seal(login))))
-		return tx.PutFabric(t.Context(), f, must(tx.FabricInfo(t.Context(), "lab")).Version)
+	f := testenv.Must(fabric.Read(testenv.Must(document.One("", []byte(l.Documents().Fabric), document.Fabric)), drivers.All(), nil))
+	login := testenv.Must(secret.Read(testenv.Must(document.One("", []byte(l.Documents().Credentials), document.Credential)), ""))
+	testenv.Must(0, s.Write(t.Context(), func(tx *store.Tx) error {
+		testenv.Must(0, tx.PutCredential(t.Context(), "lab", testenv.Must(testenv.Must(secret.ParseKeyring(storedKey)).Seal(login))))
+		return tx.PutFabric(t.Context(), f, testenv.Must(tx.FabricInfo(t.Context(), "lab")).Version)
 	}))
 	h := harness.Serve(t, c)
-	r := must(client.Follow(t.Context(), h.Client(), "/rollouts/"+rollouts[0].ID, func(r store.Rollout) bool { return r.State.Moving() }))
+	r := testenv.Must(client.Follow(t.Context(), h.Client(), "/rollouts/"+rollouts[0].ID, func(r store.Rollout) bool { return r.State.Moving() }))
 	if r.State != store.Succeeded {
 		t.Fatalf("the rollout is %s: %s", r.State, r.Status)
 	}
-	contains(t, h.Must(0, "plan", "lab"), "No changes")
+	testenv.Contains(t, h.Must(0, "plan", "lab"), "No changes")
 }
 
 func TestStoredDatabases(t *testing.T) {
 	t.Parallel()
-	files := must(fs.Glob(migrations.Files, "*.sql"))
-	present := fmt.Sprintf("testdata/schema-%d.db.gz", must(strconv.Atoi(files[len(files)-1][:5])))
+	files := testenv.Must(fs.Glob(migrations.Files, "*.sql"))
+	present := fmt.Sprintf("testdata/schema-%d.db.gz", testenv.Must(strconv.Atoi(files[len(files)-1][:5])))
 	if *update {
 		var packed bytes.Buffer
-		w := must(gzip.NewWriterLevel(&packed, gzip.BestCompression))
-		must(w.Write(inFlight(t, "")))
-		must(0, w.Close())
-		must(0, os.WriteFile(present, packed.Bytes(), 0o644))
+		w := testenv.Must(gzip.NewWriterLevel(&packed, gzip.BestCompression))
+		testenv.Must(w.Write(inFlight(t, "")))
+		testenv.Must(0, w.Close())
+		testenv.Must(0, os.WriteFile(present, packed.Bytes(), 0o644))
 	}
-	stored := must(filepath.Glob("testdata/schema-*.db.gz"))
+	stored := testenv.Must(filepath.Glob("testdata/schema-*.db.gz"))
 	if !slices.Contains(stored, present) {
 		t.Errorf("there is no %s: run make stored-database, and keep the files of released versions", present)
 	}
 	for _, name := range stored {
 		t.Run(filepath.Base(name), func(t *testing.T) {
 			path := storetest.SQLite(t)
-			must(0, os.WriteFile(path, must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(must(os.ReadFile(name))))))), 0o600))
+			testenv.Must(0, os.WriteFile(path, testenv.Must(io.ReadAll(testenv.Must(gzip.NewReader(bytes.NewReader(testenv.Must(os.ReadFile(name))))))), 0o600))
 			finish(t, server.Config{DB: path, Key: storedKey})
 		})
 	}
@@ -143,7 +127,7 @@ func TestARestoredRolloutFinishesOnTheOtherDatabase(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			from, c := ends[0](t), server.Config{Data: t.TempDir(), DB: ends[1](t), Key: storedKey}
-			must(server.Restore(t.Context(), c, bytes.NewReader(inFlight(t, from))))
+			testenv.Must(server.Restore(t.Context(), c, bytes.NewReader(inFlight(t, from))))
 			finish(t, c)
 		})
 	}
@@ -159,24 +143,24 @@ func TestBackupAndRestore(t *testing.T) {
 	backup, fresh := h.Path("backup"), t.TempDir()
 	h.Must(0, "backup", backup)
 	h.Must(0, "backup", h.Path("direct"), "--data", h.Dir)
-	contains(t, h.Must(1, "backup", backup), "never replaces")
-	contains(t, h.Must(1, "backup", h.Path("none"), "--data", fresh), "there is no database")
+	testenv.Contains(t, h.Must(1, "backup", backup), "never replaces")
+	testenv.Contains(t, h.Must(1, "backup", h.Path("none"), "--data", fresh), "there is no database")
 
-	data := must(os.ReadFile(backup))
+	data := testenv.Must(os.ReadFile(backup))
 	for name, bad := range map[string][]byte{"cut": data[:len(data)/2], "empty": {}, "text": []byte("kind: fabric\n")} {
-		must(0, os.WriteFile(h.Path(name), bad, 0o600))
-		contains(t, h.Must(1, "restore", h.Path(name), "--data", fresh), "read the backup")
+		testenv.Must(0, os.WriteFile(h.Path(name), bad, 0o600))
+		testenv.Contains(t, h.Must(1, "restore", h.Path(name), "--data", fresh), "read the backup")
 	}
-	contains(t, h.Must(1, "restore", backup, "--data", fresh), "their key is missing")
-	must(0, os.WriteFile(filepath.Join(fresh, "secret.key"), []byte(secret.NewKey()), 0o600))
-	contains(t, h.Must(1, "restore", backup, "--data", fresh), "does not open")
-	contains(t, h.Must(1, "restore", backup, "--data", h.Dir), "another server is using")
+	testenv.Contains(t, h.Must(1, "restore", backup, "--data", fresh), "their key is missing")
+	testenv.Must(0, os.WriteFile(filepath.Join(fresh, "secret.key"), []byte(secret.NewKey()), 0o600))
+	testenv.Contains(t, h.Must(1, "restore", backup, "--data", fresh), "does not open")
+	testenv.Contains(t, h.Must(1, "restore", backup, "--data", h.Dir), "another server is using")
 	h.Must(0, "restore", backup, "--data", fresh, "--key-file", h.Path("secret.key"))
-	contains(t, h.Must(1, "restore", backup, "--data", fresh, "--key-file", h.Path("secret.key")), "already holds")
+	testenv.Contains(t, h.Must(1, "restore", backup, "--data", fresh, "--key-file", h.Path("secret.key")), "already holds")
 
 	restored := harness.Serve(t, server.Config{Data: fresh, KeyFile: h.Path("secret.key")})
 	restored.Token = token.Secret
-	contains(t, restored.Must(0, "credential", "list"), "switches")
+	testenv.Contains(t, restored.Must(0, "credential", "list"), "switches")
 	if diff := cmp.Diff(events, harness.JSON[[]store.Event](restored, 0, "events")[1:]); diff != "" {
 		t.Errorf("the events differ:\n%s", diff)
 	}
@@ -190,27 +174,27 @@ func TestKeyRotation(t *testing.T) {
 		h.Must(0, "import", "-")
 		h.Must(0, "webhook", "add", "unused", "https://hooks.example.net/x", "--events", "never")
 		path := h.Path("secret.key")
-		old, action := must(os.ReadFile(path)), "rotate"
+		old, action := testenv.Must(os.ReadFile(path)), "rotate"
 		if store.IsPostgres(location) {
-			contains(t, h.Must(1, "key", "rotate"), "other servers may need it")
-			must(0, os.WriteFile(path, append([]byte(h.Must(0, "key", "new")), old...), 0o600))
+			testenv.Contains(t, h.Must(1, "key", "rotate"), "other servers may need it")
+			testenv.Must(0, os.WriteFile(path, append([]byte(h.Must(0, "key", "new")), old...), 0o600))
 			h.Restart()
 			action = "reseal"
 		}
 		if keys := harness.JSON[[]service.KeyInfo](h, 0, "key", action); len(keys) != 2 || keys[0].Seals != 3 || keys[1].Seals != 0 {
 			t.Fatalf("keys: %+v", keys)
 		}
-		fresh := bytes.TrimSuffix(must(os.ReadFile(path)), old)
-		must(0, h.Stop())
+		fresh := bytes.TrimSuffix(testenv.Must(os.ReadFile(path)), old)
+		testenv.Must(0, h.Stop())
 		for text, want := range map[string]string{string(old): "does not open", "nonsense": "32 bytes"} {
-			must(0, os.WriteFile(path, []byte(text), 0o600))
-			contains(t, refused(t, h.Config), path, want)
+			testenv.Must(0, os.WriteFile(path, []byte(text), 0o600))
+			testenv.Contains(t, refused(t, h.Config), path, want)
 		}
-		must(0, os.Remove(path))
-		contains(t, refused(t, h.Config), "key is missing")
-		must(0, os.WriteFile(path, fresh, 0o600))
+		testenv.Must(0, os.Remove(path))
+		testenv.Contains(t, refused(t, h.Config), "key is missing")
+		testenv.Must(0, os.WriteFile(path, fresh, 0o600))
 		h.Restart()
-		contains(t, h.Must(0, "credential", "list")+h.Must(0, "webhook", "list"), "switches", "hooks.example.net")
+		testenv.Contains(t, h.Must(0, "credential", "list")+h.Must(0, "webhook", "list"), "switches", "hooks.example.net")
 	})
 }
 
@@ -218,17 +202,17 @@ func TestTheDatabaseGuardsItself(t *testing.T) {
 	t.Parallel()
 	storetest.Each(t, func(t *testing.T, location string) {
 		s := storetest.Open(t, location)
-		must(0, s.Write(t.Context(), func(tx *store.Tx) error { return tx.Log(t.Context(), store.Event{Kind: "test.made"}) }))
+		testenv.Must(0, s.Write(t.Context(), func(tx *store.Tx) error { return tx.Log(t.Context(), store.Event{Kind: "test.made"}) }))
 		for _, statement := range []string{"UPDATE events SET actor = 'x'", "DELETE FROM events"} {
-			contains(t, fmt.Sprint(exec(t.Context(), location, statement)), "append-only")
+			testenv.Contains(t, fmt.Sprint(exec(t.Context(), location, statement)), "append-only")
 		}
-		must(0, exec(t.Context(), location, "INSERT INTO goose_db_version (version_id, is_applied) VALUES (99999, TRUE)"))
-		contains(t, refused(t, server.Config{Data: t.TempDir(), DB: location}), "schema version 99999", "newer lossless")
+		testenv.Must(0, exec(t.Context(), location, "INSERT INTO goose_db_version (version_id, is_applied) VALUES (99999, TRUE)"))
+		testenv.Contains(t, refused(t, server.Config{Data: t.TempDir(), DB: location}), "schema version 99999", "newer lossless")
 	})
 }
 
 func exec(ctx context.Context, location, statement string) error {
-	db := must(sql.Open(map[bool]string{true: "pgx", false: "sqlite"}[store.IsPostgres(location)], location))
+	db := testenv.Must(sql.Open(map[bool]string{true: "pgx", false: "sqlite"}[store.IsPostgres(location)], location))
 	defer db.Close()
 	_, err := db.ExecContext(ctx, statement)
 	return err

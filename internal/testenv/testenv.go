@@ -1,5 +1,6 @@
 // Package testenv finds what some tests need beyond Go: captures, Postgres, a browser, peer tools.
-// A test skips without it, unless LOSSLESS_NO_SKIP is set, as in CI, where it fails.
+// A test skips without it, unless LOSSLESS_NO_SKIP is set, as in CI, where it fails. It also holds the
+// few checks that tests of many packages share.
 package testenv
 
 import (

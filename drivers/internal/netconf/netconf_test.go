@@ -18,20 +18,13 @@ import (
 	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestMessagesSurviveEitherFraming(t *testing.T) {
 	messages := []string{"<a/>", "<a>\n##\n#4\n]]></a>", strings.Repeat("x", chunkSize), strings.Repeat("y", 3*chunkSize+1)}
 	for _, chunked := range []bool{false, true} {
 		var wire bytes.Buffer
 		f := framer{in: bufio.NewReaderSize(iotest.OneByteReader(&wire), 16), out: &wire, chunked: chunked, limit: 3*chunkSize + 1}
 		for _, m := range messages {
-			must(t, f.write([]byte(m)))
+			testenv.OK(t, f.write([]byte(m)))
 		}
 		for _, want := range messages {
 			if got, err := f.read(); err != nil || string(got) != want {
@@ -61,9 +54,9 @@ const testHello = `<!-- hi --><nc:hello xmlns:nc="n"><nc:capabilities><nc:capabi
 func scripted(t *testing.T, answers ...string) device.Target {
 	_, key, _ := ed25519.GenerateKey(nil)
 	signer, err := ssh.NewSignerFromKey(key)
-	must(t, err)
+	testenv.OK(t, err)
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	must(t, err)
+	testenv.OK(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 	config := &ssh.ServerConfig{NoClientAuth: true}
 	config.AddHostKey(signer)
@@ -111,7 +104,7 @@ func TestFailures(t *testing.T) {
 		s, err := Dial(t.Context(), scripted(t, c.answers...), Chunked)
 		if err == nil {
 			_, err = s.Call(t.Context(), "get", "<get/>", time.Minute)
-			must(t, s.Close())
+			testenv.OK(t, s.Close())
 		}
 		if device.FailureOf(err) != c.want || (err == nil) != (c.want == "") {
 			t.Errorf("%s: got %v, want %q", name, err, c.want)
@@ -122,7 +115,7 @@ func TestFailures(t *testing.T) {
 func TestSilenceEndsTheSession(t *testing.T) {
 	t.Parallel()
 	s, err := Dial(t.Context(), scripted(t, testHello, "<rpc-reply>"), Delimited)
-	must(t, err)
+	testenv.OK(t, err)
 	for _, timeout := range []time.Duration{time.Millisecond, time.Hour} {
 		if _, err := s.Call(t.Context(), "get", "<get/>", timeout); device.FailureOf(err) != device.NoAnswer {
 			t.Errorf("got %v", err)
@@ -138,7 +131,7 @@ type verdict struct {
 func judge(t *testing.T, data []byte, want verdict) {
 	t.Helper()
 	root, err := Parse(data)
-	must(t, err)
+	testenv.OK(t, err)
 	if got := (verdict{root.OK(), root.Problems().String()}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
@@ -183,10 +176,10 @@ func TestCapturedHellos(t *testing.T) {
 	for name, count := range map[string]int{"hello.xml": 12, "hello-old.txt": 7} {
 		hello := strings.TrimSuffix(strings.TrimSpace(string(testenv.Capture(t, "junos", "netconf", name))), endOfMessage)
 		s, err := Dial(t.Context(), scripted(t, hello+endOfMessage), Chunked)
-		must(t, err)
+		testenv.OK(t, err)
 		if len(s.rpc.ServerCapabilities) != count || s.wire.chunked || !s.Has("confirmed-commit:1.0") || !s.Has("url:1.0") || s.Has("startup:1.0") {
 			t.Errorf("%s gave %v", name, s.rpc.ServerCapabilities)
 		}
-		must(t, s.Close())
+		testenv.OK(t, s.Close())
 	}
 }

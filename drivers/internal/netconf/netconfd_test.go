@@ -32,11 +32,11 @@ type daemon struct {
 func launch(t *testing.T, dir, program string, args ...string) daemon {
 	t.Helper()
 	log, sink, err := os.Pipe()
-	must(t, err)
+	testenv.OK(t, err)
 	defer sink.Close()
 	cmd := exec.CommandContext(t.Context(), program, args...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(os.Environ(), "HOME="+dir), sink, sink
-	must(t, cmd.Start())
+	testenv.OK(t, cmd.Start())
 	t.Cleanup(func() {
 		_ = cmd.Wait() // the test's context has killed it
 		_ = log.Close()
@@ -85,11 +85,11 @@ type realServer struct {
 func newKey(t *testing.T) (private []byte, public ssh.PublicKey) {
 	t.Helper()
 	pub, key, err := ed25519.GenerateKey(nil)
-	must(t, err)
+	testenv.OK(t, err)
 	block, err := ssh.MarshalPrivateKey(key, "")
-	must(t, err)
+	testenv.OK(t, err)
 	public, err = ssh.NewPublicKey(pub)
-	must(t, err)
+	testenv.OK(t, err)
 	return pem.EncodeToMemory(block), public
 }
 
@@ -97,12 +97,12 @@ func startNetconfd(t *testing.T) realServer {
 	t.Helper()
 	netconfd, subsystem, sshd := testenv.Tool(t, "netconfd"), testenv.Tool(t, "netconf-subsystem"), testenv.Tool(t, "sshd")
 	me, err := user.Current()
-	must(t, err)
+	testenv.OK(t, err)
 	if os.Geteuid() == 0 {
-		must(t, os.MkdirAll("/run/sshd", 0o755)) // as root, sshd needs this empty directory, which its service would make
+		testenv.OK(t, os.MkdirAll("/run/sshd", 0o755)) // as root, sshd needs this empty directory, which its service would make
 	}
 	probe, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	must(t, err)
+	testenv.OK(t, err)
 	defer probe.Close()
 	address, dir := probe.Addr().String(), t.TempDir()
 	_, port, _ := strings.Cut(address, ":")
@@ -113,17 +113,17 @@ func startNetconfd(t *testing.T) realServer {
 	config := fmt.Sprintf("ListenAddress %s\nHostKey %s/host\nAuthorizedKeysFile %[2]s/users\nPidFile none\nStrictModes no\nUsePAM no\n"+
 		"PasswordAuthentication no\nKbdInteractiveAuthentication no\nDisableForwarding yes\nSubsystem netconf /bin/sh %[2]s/subsystem\n", address, dir)
 	script := fmt.Sprintf("{ read -r go <%s/gate; exec cat; } | %s --ncxserver-sockname=%s@%s\n", dir, subsystem, port, socket)
-	must(t, syscall.Mkfifo(filepath.Join(dir, "gate"), 0o600))
+	testenv.OK(t, syscall.Mkfifo(filepath.Join(dir, "gate"), 0o600))
 	gate, err := os.OpenFile(filepath.Join(dir, "gate"), os.O_RDWR, 0)
-	must(t, err)
+	testenv.OK(t, err)
 	t.Cleanup(func() { _ = gate.Close() })
 	for name, data := range map[string][]byte{"host": hostKey, "users": ssh.MarshalAuthorizedKey(userPublic), "config": []byte(config), "subsystem": []byte(script)} {
-		must(t, os.WriteFile(filepath.Join(dir, name), data, 0o600))
+		testenv.OK(t, os.WriteFile(filepath.Join(dir, name), data, 0o600))
 	}
 	server := launch(t, dir, netconfd, "--no-startup", "--superuser="+me.Username, "--port="+port, "--ncxserver-sockname="+socket,
 		"--module=iana-if-type", "--module=ietf-interfaces", "--target=candidate", "--log-level=debug", "--home="+dir)
 	server.await(t, "Running netconfd server")
-	must(t, probe.Close())
+	testenv.OK(t, probe.Close())
 	launch(t, dir, sshd, "-D", "-e", "-f", filepath.Join(dir, "config")).await(t, "Server listening")
 	return realServer{daemon: server, gate: gate, target: device.Target{
 		Address:    address,
@@ -136,12 +136,12 @@ func startNetconfd(t *testing.T) realServer {
 func (r realServer) login(t *testing.T, framing Framing) *Session {
 	t.Helper()
 	s, err := Dial(t.Context(), r.target, framing)
-	must(t, err)
+	testenv.OK(t, err)
 	t.Cleanup(func() { _ = s.Close() })
 	// netconfd overlooks a message that reaches it in the same read as the one before. So our hello
 	// is let through only now that it has sent its own, and requests wait until it has read ours.
 	_, err = r.gate.WriteString("\n")
-	must(t, err)
+	testenv.OK(t, err)
 	r.await(t, "now active")
 	return s
 }
@@ -149,7 +149,7 @@ func (r realServer) login(t *testing.T, framing Framing) *Session {
 func call(t *testing.T, s *Session, operation string) *Element {
 	t.Helper()
 	reply, err := s.Call(t.Context(), "call", operation, time.Minute)
-	must(t, err)
+	testenv.OK(t, err)
 	return reply
 }
 
@@ -209,7 +209,7 @@ func TestNetconfd(t *testing.T) {
 				t.Fatalf("after the timer the description is %.80q", got)
 			}
 
-			must(t, server.process.Signal(syscall.SIGSTOP))
+			testenv.OK(t, server.process.Signal(syscall.SIGSTOP))
 			if _, err := s.Call(t.Context(), "lock", lock, 50*time.Millisecond); device.FailureOf(err) != device.NoAnswer {
 				t.Errorf("a call to a silent server gave %v", err)
 			}

@@ -22,14 +22,8 @@ import (
 	"github.com/lossless-fabric/lossless/internal/lab/sim"
 	"github.com/lossless-fabric/lossless/internal/plan"
 	"github.com/lossless-fabric/lossless/internal/qos"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 // rig is a lab whose counters follow the test's clock.
 type rig struct {
@@ -44,20 +38,20 @@ func start(t *testing.T, c lab.Config) *rig {
 	t.Helper()
 	r := &rig{t: t}
 	c.State, c.Unwatched, c.Now = sim.Compliant, true, func() time.Time { return time.Unix(1e9+r.elapsed.Load(), 0) }
-	r.Lab = must(lab.Start(c))
+	r.Lab = testenv.Must(lab.Start(c))
 	t.Cleanup(r.Close)
 	docs, specs := r.Documents(), drivers.All()
-	g := fabric.NewGraph(must(fabric.Read(must(document.Split("fabric", []byte(docs.Fabric)))[0], specs, nil)), specs)
-	r.in = audit.Input{Graph: g, Contract: must(contract.ReadFile("contract", []byte(docs.Contract), specs))}
+	g := fabric.NewGraph(testenv.Must(fabric.Read(testenv.Must(document.Split("fabric", []byte(docs.Fabric)))[0], specs, nil)), specs)
+	r.in = audit.Input{Graph: g, Contract: testenv.Must(contract.ReadFile("contract", []byte(docs.Contract), specs))}
 	_, password, _ := strings.Cut(docs.Credentials, "password: ")
 	for _, n := range g.Nodes {
 		a := g.Access(n)
 		target := device.Target{
 			Name: n.Name, Timeouts: n.Spec.Timeouts, Trust: device.Trust{Pins: a.Pins, Plaintext: a.Plaintext},
-			Credential: device.Credential{Username: sim.Username, Password: device.Secret(must(strconv.Unquote(strings.TrimSpace(password))))},
+			Credential: device.Credential{Username: sim.Username, Password: device.Secret(testenv.Must(strconv.Unquote(strings.TrimSpace(password))))},
 		}
 		target.Address, target.SSHAddress = n.Endpoints(*n.Spec)
-		conn := must(n.Spec.Dial(t.Context(), target))
+		conn := testenv.Must(n.Spec.Dial(t.Context(), target))
 		t.Cleanup(func() { _ = conn.Close() })
 		r.conns = append(r.conns, conn)
 	}
@@ -79,15 +73,15 @@ func (r *rig) inject(name string, kind lab.Kind) {
 func (r *rig) retune(curve string) {
 	r.t.Helper()
 	text := r.Documents().Contract
-	r.in.Contract = must(contract.ReadFile("contract", []byte(strings.Replace(text, "min: 150KB", curve, 1)), drivers.All()))
+	r.in.Contract = testenv.Must(contract.ReadFile("contract", []byte(strings.Replace(text, "min: 150KB", curve, 1)), drivers.All()))
 	for i, n := range r.in.Graph.Nodes {
 		if n.Host {
 			continue
 		}
 		ctx, conn, tx := r.t.Context(), r.conns[i], device.Tx{ID: "lossless-test-1", Guard: func() error { return nil }}
-		c := must(conn.Read(ctx))
-		state := must(n.Spec.Parse(c))
-		edit := must(plan.ToIntent(*n.Spec, c, &state, must(r.in.Contract.Intent(n, &state)), plan.Options{}))
+		c := testenv.Must(conn.Read(ctx))
+		state := testenv.Must(n.Spec.Parse(c))
+		edit := testenv.Must(plan.ToIntent(*n.Spec, c, &state, testenv.Must(r.in.Contract.Intent(n, &state)), plan.Options{}))
 		if err := errors.Join(conn.Apply(ctx, tx, device.Change{Steps: edit.Steps}), conn.Commit(ctx, tx)); err != nil {
 			r.t.Fatal(err)
 		}
@@ -99,15 +93,15 @@ func (r *rig) audit(between func()) *audit.Result {
 	r.in.Devices = nil
 	sample := func(i int) map[string]qos.Counters {
 		d, counters := &r.in.Devices[i], map[string]qos.Counters{}
-		d.Observation = new(must(r.conns[i].Observe(r.t.Context())))
-		for name, want := range must(r.in.Contract.Intent(d.Node, d.State)).Ports {
+		d.Observation = new(testenv.Must(r.conns[i].Observe(r.t.Context())))
+		for name, want := range testenv.Must(r.in.Contract.Intent(d.Node, d.State)).Ports {
 			counters[name] = d.Observation.Ports[name].Focus(d.State.Port(name).Profile, want)
 		}
 		return counters
 	}
 	r.elapsed.Add(60)
 	for i, n := range r.in.Graph.Nodes {
-		r.in.Devices = append(r.in.Devices, audit.Device{Node: n, Seconds: 10, State: new(must(n.Spec.Parse(must(r.conns[i].Read(r.t.Context())))))})
+		r.in.Devices = append(r.in.Devices, audit.Device{Node: n, Seconds: 10, State: new(testenv.Must(n.Spec.Parse(testenv.Must(r.conns[i].Read(r.t.Context())))))})
 		r.in.Devices[i].Earlier = sample(i)
 	}
 	if between != nil {

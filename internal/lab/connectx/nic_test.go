@@ -27,14 +27,14 @@ func TestNICBehaviour(t *testing.T) {
 		{"firmware waits for a boot", "doca", "mlxconfig -y -d mlx5_0 s CNP_DSCP_P1=4 >/dev/null; mlxconfig -d mlx5_0 -e q | grep CNP_DSCP | tr -s ' '", "* CNP_DSCP_P1 48 48 4 \n"},
 		{"PPCC", "doca", "mlxreg -d 03:00.0 -y --get --op cmd_type=3 --reg_name PPCC --indexes local_port=1,pnat=0,lp_msb=0,algo_slot=15,algo_param_index=0 | grep ^value | tr -s ' '", "value | 0x00000001\n"},
 	} {
-		equal(t, c.name, start(t, sim.Setup{Variant: c.variant, Ports: 1}).sudo(c.script), c.want)
+		testenv.Is(t, c.name, start(t, sim.Setup{Variant: c.variant, Ports: 1}).sudo(c.script), c.want)
 	}
 }
 
 func TestOnlyANewPFCVectorFlaps(t *testing.T) {
 	r := start(t, sim.Setup{State: sim.Compliant})
 	r.sudo("dcb pfc set dev IF prio-pfc all:off 3:on")
-	equal(t, "same vector", len(r.bench.TakeHits()), 0)
+	testenv.Is(t, "same vector", len(r.bench.TakeHits()), 0)
 	r.sudo("dcb pfc set dev IF prio-pfc 4:on")
 	hits := r.bench.TakeHits()
 	if len(hits) != 1 || hits[0].Kind != sim.Flap || !slices.Equal(hits[0].Ports, []string{port0}) {
@@ -46,8 +46,8 @@ func TestDeletedDSCPGoesToPriorityZero(t *testing.T) {
 	r := start(t, sim.Setup{State: sim.Compliant})
 	r.sudo("mlnx_qos -i IF --trust pcp; mlnx_qos -i IF --dscp2prio set,26,3")
 	r.model(func(m sim.HostModel) {
-		equal(t, "data", m.Ingress(port0, sim.Marking{DSCP: 26}).Pauses, 3)
-		equal(t, "CNP", m.Ingress(port0, sim.Marking{DSCP: 48}).Class, 0)
+		testenv.Is(t, "data", m.Ingress(port0, sim.Marking{DSCP: 26}).Pauses, 3)
+		testenv.Is(t, "CNP", m.Ingress(port0, sim.Marking{DSCP: 48}).Class, 0)
 	})
 }
 
@@ -67,8 +67,8 @@ func TestSender(t *testing.T) {
 	} {
 		r.sudo(c.script)
 		s, _ := r.job()
-		equal(t, c.script, s.DSCP, c.dscp)
-		equal(t, c.script, s.RoCEv2, c.v2)
+		testenv.Is(t, c.script, s.DSCP, c.dscp)
+		testenv.Is(t, c.script, s.RoCEv2, c.v2)
 	}
 }
 
@@ -76,8 +76,8 @@ func TestBondsCountersAndNeighbours(t *testing.T) {
 	r := start(t, sim.Setup{Ports: 2, Bonds: []sim.Bond{{ID: 1, Members: []string{port0, "ens2f0np0"}}}})
 	r.bench.Set("ens2f0np0", sim.Link{Up: true, Speed: 100}, sim.Counters{RDMA: sim.RDMACounters{NPSent: 2}})
 	r.bench.Set(port0, sim.Link{Up: true, Speed: 100, Peer: "leaf1", PeerPort: "swp1"}, sim.Counters{RDMA: sim.RDMACounters{NPSent: 3}})
-	equal(t, "bond", r.sudo("cd /sys/class; cat infiniband/*/ports/1/hw_counters/np_cnp_sent; ip link set bond1 mtu 4200; cat net/IF/mtu net/IF/master/speed"), "5\n4200\n200\n")
-	equal(t, "LLDP", r.sudo(`lldpctl -f json0 | grep -oE 'leaf1|swp1'; lldpctl -f json ens2f0np0`), "leaf1\nswp1\n{\"lldp\":{}}\n")
+	testenv.Is(t, "bond", r.sudo("cd /sys/class; cat infiniband/*/ports/1/hw_counters/np_cnp_sent; ip link set bond1 mtu 4200; cat net/IF/mtu net/IF/master/speed"), "5\n4200\n200\n")
+	testenv.Is(t, "LLDP", r.sudo(`lldpctl -f json0 | grep -oE 'leaf1|swp1'; lldpctl -f json ens2f0np0`), "leaf1\nswp1\n{\"lldp\":{}}\n")
 }
 
 func TestCaptures(t *testing.T) {
@@ -100,15 +100,15 @@ func TestCaptures(t *testing.T) {
 		{"cx5-doca/mlnx_qos-ets-bad.txt", "mlnx_qos -i IF --tsa ets,ets,ets,ets,ets,ets,ets,ets --tcbw 10,10,10,10,10,10,10,10 || true"},
 		{"cx5-doca/mlnx_qos-ets.txt", "mlnx_qos -i IF --tsa ets,ets,ets,ets,ets,ets,strict,ets --tcbw 10,5,5,60,5,5,0,10"},
 	} {
-		equal(t, c[0], r.sudo(c[1]), capture(c[0]))
+		testenv.Is(t, c[0], r.sudo(c[1]), capture(c[0]))
 	}
 	for name, show := range map[string]string{
 		"cx5-doca/mlnx_qos-default.txt": "mlnx_qos -i IF", "cx5-doca/mlnx_qos-dscp-pfc.txt": "mlnx_qos -i IF", "cx5-doca/mlnx_qos-ets.txt": "mlnx_qos -i IF",
 		"cx5-inbox/dcb-pfc-default.txt": "dcb pfc show dev IF", "cx5-inbox/dcb-app-dscp-af31.txt": "dcb app show dev IF",
 	} {
-		equal(t, "loaded "+name, start(t, sim.Setup{Config: []byte(capture(name))}).sudo(show), capture(name))
+		testenv.Is(t, "loaded "+name, start(t, sim.Setup{Config: []byte(capture(name))}).sudo(show), capture(name))
 	}
 	old := start(t, sim.Setup{Config: []byte(capture("mlnx_qos-2018.txt") + "NCCL_IB_TC=106\n")})
 	_, in := old.job()
-	equal(t, "the 2018 layout", in.Pauses, 3)
+	testenv.Is(t, "the 2018 layout", in.Pauses, 3)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/lossless-fabric/lossless/internal/lab/sim"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 func TestSiteRestoresItself(t *testing.T) {
@@ -15,11 +16,11 @@ func TestSiteRestoresItself(t *testing.T) {
 		for _, state := range []sim.State{sim.Brownfield, sim.Compliant} {
 			r := start(t, sim.Setup{Variant: variant, State: state, Spare: 1, Bonds: []sim.Bond{{ID: 0, Members: []string{port0, "ens2f0np0"}}}})
 			s, in := r.job()
-			equal(t, "sender", s, sim.Sender{Marking: sim.Marking{DSCP: 26}, MTU: 4200, CNP: sim.Marking{DSCP: 48, PCP: 6}, NP: 255, RP: 255, RoCEv2: true})
-			equal(t, "ingress", in, sim.Ingress{Class: 3, Pauses: 3, MaxIP: 4200, DSCP: 26})
+			testenv.Is(t, "sender", s, sim.Sender{Marking: sim.Marking{DSCP: 26}, MTU: 4200, CNP: sim.Marking{DSCP: 48, PCP: 6}, NP: 255, RP: 255, RoCEv2: true})
+			testenv.Is(t, "ingress", in, sim.Ingress{Class: 3, Pauses: 3, MaxIP: 4200, DSCP: 26})
 			r.model(func(m sim.HostModel) {
-				equal(t, "CNP queue", m.Egress(port0, 6).Strict, true)
-				equal(t, "spare", m.Ingress("ens4f0np0", s.Marking).Pauses, -1)
+				testenv.Is(t, "CNP queue", m.Egress(port0, 6).Strict, true)
+				testenv.Is(t, "spare", m.Ingress("ens4f0np0", s.Marking).Pauses, -1)
 			})
 			before := r.Dump(false)
 			for name, restart := range map[string]func(){"reboot": r.Reboot, "reload": r.reload} {
@@ -58,10 +59,10 @@ func TestReloadKeepsHalfAContract(t *testing.T) {
 	r.sudo("rm " + siteRule + "; systemctl disable cluster-roce")
 	r.reload()
 	_, in := r.job()
-	equal(t, "after a reload", in, sim.Ingress{Class: 3, Pauses: -1, MaxIP: 1500, DSCP: 26})
+	testenv.Is(t, "after a reload", in, sim.Ingress{Class: 3, Pauses: -1, MaxIP: 1500, DSCP: 26})
 	r.Reboot()
 	_, in = r.job()
-	equal(t, "after a reboot", in.Class, 0)
+	testenv.Is(t, "after a reboot", in.Class, 0)
 }
 
 func TestReloadHooks(t *testing.T) {
@@ -82,18 +83,18 @@ func TestReloadHooks(t *testing.T) {
 		r.sudo("cat >/etc/systemd/system/x@.service <<'E'\n[Service]\nExecStart=/bin/sh -c 'ip link set %i mtu 4200'\n" + c.extra +
 			"\nE\ncat >" + rulesDir + "x.rules <<'E'\n" + c.rule + "\nE\nsystemctl start x@IF || true")
 		r.reload()
-		equal(t, c.name, strings.Contains(r.Dump(false), "mtu 4200\n"), c.restored)
+		testenv.Is(t, c.name, strings.Contains(r.Dump(false), "mtu 4200\n"), c.restored)
 	}
 }
 
 func TestFirmwareAppliesAtBoot(t *testing.T) {
 	r := start(t, sim.Setup{Ports: 1})
 	r.sudo("mlxconfig -y -d mlx5_0 set CNP_DSCP_P1=4")
-	equal(t, "saved", strings.Contains(r.Dump(true), "CNP_DSCP_P1=4"), true)
+	testenv.Is(t, "saved", strings.Contains(r.Dump(true), "CNP_DSCP_P1=4"), true)
 	r.reload()
 	s, _ := r.job()
-	equal(t, "after a reload", s.CNP.DSCP, 48)
+	testenv.Is(t, "after a reload", s.CNP.DSCP, 48)
 	r.Reboot()
 	s, _ = r.job()
-	equal(t, "after a reboot", s.CNP.DSCP, 4)
+	testenv.Is(t, "after a reboot", s.CNP.DSCP, 4)
 }

@@ -78,10 +78,3 @@ func (r rig) job() (s sim.Sender, in sim.Ingress) {
 	})
 	return s, in
 }
-
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s:\n got %#v\nwant %#v", what, got, want)
-	}
-}

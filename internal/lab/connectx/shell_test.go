@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/lossless-fabric/lossless/internal/lab/sim"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 func TestShell(t *testing.T) {
@@ -24,7 +25,7 @@ func TestShell(t *testing.T) {
 		`printf 'id -un\n' | sudo -n sh; echo /nothing/* /etc/hostname/*`:                                                                              "root\n/nothing/* /etc/hostname/*\n",
 		`echo 1 2>/dev/null >/sys/class/net/IF/ecn/roce_rp/rpg_gd || echo refused`:                                                                     "refused\n",
 	} {
-		equal(t, script, r.sudo(script), want)
+		testenv.Is(t, script, r.sudo(script), want)
 	}
 }
 
@@ -45,7 +46,7 @@ func TestRealMachineIsOutOfReach(t *testing.T) {
 		}
 	}
 	left, _ := os.ReadDir(folder)
-	equal(t, "real files", len(left), 1)
+	testenv.Is(t, "real files", len(left), 1)
 }
 
 func TestPrivileges(t *testing.T) {
@@ -67,22 +68,22 @@ func TestPrivileges(t *testing.T) {
 			t.Errorf("%s: exit %d, %q", command, status, out+errs)
 		}
 	}
-	equal(t, "dump", r.Dump(false), before)
+	testenv.Is(t, "dump", r.Dump(false), before)
 
 	r.sudo("echo 'lossless ALL=(ALL) ALL' >" + sudoers)
 	out, _, _ := r.as(sim.Username, "sudo -n true || sudo -S -p '' sh", r.Options.Keys.Password+"\nid -u\n")
-	equal(t, "with a password", out, "0\n")
+	testenv.Is(t, "with a password", out, "0\n")
 	_, _, status := r.as(sim.Username, "sudo -S true", "wrong\n")
-	equal(t, "with a wrong one", status, 1)
+	testenv.Is(t, "with a wrong one", status, 1)
 }
 
 func TestWritesAreCounted(t *testing.T) {
 	r := start(t, sim.Setup{})
 	out := r.sudo("d=" + configfs + "/mlx5_0; mkdir $d; cat $d/ports/1/*; rmdir $d; mlnx_qos -i IF >/tmp/x; cma_roce_tos")
-	equal(t, "configfs", out, "RoCE v2\n0\n0\n")
-	equal(t, "writes of a read", r.Stats().Writes, 0)
+	testenv.Is(t, "configfs", out, "RoCE v2\n0\n0\n")
+	testenv.Is(t, "writes of a read", r.Stats().Writes, 0)
 	r.sudo("{ echo a; echo b; } >/etc/x; mv /etc/x /etc/y; mlnx_qos -i IF --trust dscp --pfc 0,0,0,1,0,0,0,0")
-	equal(t, "writes", r.Stats().Writes, 3)
+	testenv.Is(t, "writes", r.Stats().Writes, 3)
 }
 
 func TestFaults(t *testing.T) {
@@ -96,8 +97,8 @@ func TestFaults(t *testing.T) {
 		r.Arm(sim.Fault{Kind: kind})
 		_, errs, status := r.as(sim.Username, "sudo -n sh -e", "echo a >/opt/a; echo b >/opt/b")
 		r.Expire()
-		equal(t, string(kind)+" status", status, want.status)
-		equal(t, string(kind)+" words", strings.Contains(errs, sim.RefusalWords), kind == sim.Refuse)
-		equal(t, string(kind)+" files", r.sudo("cat /opt/* || true"), want.files)
+		testenv.Is(t, string(kind)+" status", status, want.status)
+		testenv.Is(t, string(kind)+" words", strings.Contains(errs, sim.RefusalWords), kind == sim.Refuse)
+		testenv.Is(t, string(kind)+" files", r.sudo("cat /opt/* || true"), want.files)
 	}
 }

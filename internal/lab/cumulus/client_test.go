@@ -144,10 +144,3 @@ func (c *client) protected(port string) bool {
 	_, cnp := c.meets(port, 48)
 	return in.Pauses == 3 && in.MaxIP >= 9000 && out.Up && out.StoppedBy == 8 && out.Marks && !out.Drops && !out.Starved && cnp.Strict
 }
-
-func equal[T comparable](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}

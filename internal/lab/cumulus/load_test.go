@@ -16,9 +16,9 @@ func TestRangeKeys(t *testing.T) {
 		"swp1-2,spine_bond":  "swp1 swp2 spine_bond",
 	} {
 		names, err := expandKey(key)
-		equal(t, key, err, nil)
-		equal(t, key, strings.Join(names, " "), want)
-		equal(t, "folded", foldKey(names), key)
+		testenv.Is(t, key, err, nil)
+		testenv.Is(t, key, strings.Join(names, " "), want)
+		testenv.Is(t, "folded", foldKey(names), key)
 	}
 }
 
@@ -28,7 +28,7 @@ func TestFragments(t *testing.T) {
 		"- set:\n    qos: {roce: {enable: on}}\n    system: {novel: thing}\n    interface:\n      ? swp7,8\n      : description: to gpu\n",
 	} {
 		c := start(t, sim.Setup{Config: []byte(config)})
-		equal(t, "protected", c.protected("swp1") && c.protected("swp8"), true)
+		testenv.Is(t, "protected", c.protected("swp1") && c.protected("swp8"), true)
 		c.wantJSON("/interface/swp8/description?rev=startup", `"to gpu"`)
 		c.wantJSON("/system/novel?rev=applied", `"thing"`)
 	}
@@ -61,9 +61,9 @@ func TestRealConfigurations(t *testing.T) {
 	exported.wantJSON("/system/product-release", `"5.13.0"`)
 	_, watched := exported.meets("swp4s1", 26)
 	_, unwatched := exported.meets("swp28s0", 26)
-	equal(t, "watchdog", watched.Watchdog && !unwatched.Watchdog, true)
-	equal(t, "bond member", exported.protected("swp1s0"), true)
-	equal(t, "split port", exported.protected("swp4"), false)
-	equal(t, "no RoCE", oob.protected("swp1"), false)
+	testenv.Is(t, "watchdog", watched.Watchdog && !unwatched.Watchdog, true)
+	testenv.Is(t, "bond member", exported.protected("swp1s0"), true)
+	testenv.Is(t, "split port", exported.protected("swp4"), false)
+	testenv.Is(t, "no RoCE", oob.protected("swp1"), false)
 	oob.wantJSON("/interface/spine_bond/bond/member?rev=applied", `{"swp49-52":{}}`)
 }

@@ -21,17 +21,17 @@ func TestStates(t *testing.T) {
 			}})
 			for i := range 5 {
 				_, out := c.meets(portName(i), 26)
-				equal(t, fmt.Sprint(variant, state, i), c.protected(portName(i)) && out.Watchdog, state != sim.Factory)
+				testenv.Is(t, fmt.Sprint(variant, state, i), c.protected(portName(i)) && out.Watchdog, state != sim.Factory)
 			}
 			c.box.With(func(m sim.Model) {
 				d := m.(*device)
-				equal(t, variant+" faults", fmt.Sprint(d.shape.check(d.running, "#", false), d.checkSchema(d.running), d.verify(d.running)), "[] [] []")
+				testenv.Is(t, variant+" faults", fmt.Sprint(d.shape.check(d.running, "#", false), d.checkSchema(d.running), d.verify(d.running)), "[] [] []")
 			})
-			equal(t, "edits", errors.Join(c.box.Edit(sim.EditUnrelated, "swp1", false), c.box.Edit(sim.EditForeignClass, "swp1", false)), nil)
+			testenv.Is(t, "edits", errors.Join(c.box.Edit(sim.EditUnrelated, "swp1", false), c.box.Edit(sim.EditForeignClass, "swp1", false)), nil)
 			in, _ := c.meets("swp1", 18)
-			equal(t, "foreign class", in.Class, 2)
+			testenv.Is(t, "foreign class", in.Class, 2)
 			dump := c.box.Dump(false)
-			equal(t, "reloaded dump", start(t, sim.Setup{Config: []byte(dump)}).box.Dump(true), dump)
+			testenv.Is(t, "reloaded dump", start(t, sim.Setup{Config: []byte(dump)}).box.Dump(true), dump)
 		}
 	}
 }
@@ -43,11 +43,11 @@ func TestEdits(t *testing.T) {
 		for _, e := range sim.Edits {
 			c := start(t, sim.Setup{State: state, Bonds: []sim.Bond{{ID: 1, Members: []string{"swp1"}}}})
 			if err := c.box.Edit(e, "swp1", false); slices.Contains(absent, e) {
-				equal(t, string(e), errors.Is(err, sim.ErrNoSuchEdit), true)
+				testenv.Is(t, string(e), errors.Is(err, sim.ErrNoSuchEdit), true)
 			} else {
-				equal(t, string(e), err, nil)
-				equal(t, string(e)+" is unsaved", c.box.Dump(false) != c.box.Dump(true), true)
-				equal(t, string(e)+" protected", c.protected("swp1"), slices.Contains(harmless, e))
+				testenv.Is(t, string(e), err, nil)
+				testenv.Is(t, string(e)+" is unsaved", c.box.Dump(false) != c.box.Dump(true), true)
+				testenv.Is(t, string(e)+" protected", c.protected("swp1"), slices.Contains(harmless, e))
 			}
 		}
 	}
@@ -68,7 +68,7 @@ func TestModes(t *testing.T) {
 		data, _ := c.meets("swp1", 26)
 		cnp, _ := c.meets("swp1", 48)
 		r := c.get("/qos/roce")
-		equal(t, mode, fmt.Sprintf("26:%d 48:%d pfc:%s ecn:%s %s pool:%s", data.Class, cnp.Class, r.word("pfc", "pfc-priority"),
+		testenv.Is(t, mode, fmt.Sprintf("26:%d 48:%d pfc:%s ecn:%s %s pool:%s", data.Class, cnp.Class, r.word("pfc", "pfc-priority"),
 			r.word("congestion-control", "enabled-tc"), r.word("tc-map", "3", "scheduler-weight"), r.word("pool-map", "0", "size")), want)
 	}
 }
@@ -79,9 +79,9 @@ func TestMoveToPriorityTwo(t *testing.T) {
 		"egress-queue-mapping":{"default-global":{"switch-priority":{"2":{"traffic-class":3},"3":{"traffic-class":0}}}},
 		"mapping":{"default-global":{"trust":"both","dscp":{"26":{"switch-priority":2}}}}}}`)
 	in, out := c.meets("swp1", 26)
-	equal(t, "pauses, queue, stopped by", fmt.Sprint(in.Pauses, out.Queue, out.StoppedBy, out.Watchdog), "2 3 4 true")
+	testenv.Is(t, "pauses, queue, stopped by", fmt.Sprint(in.Pauses, out.Queue, out.StoppedBy, out.Watchdog), "2 3 4 true")
 	in, _ = c.meets("swp1", 24)
-	equal(t, "old priority", in.Pauses, -1)
+	testenv.Is(t, "old priority", in.Pauses, -1)
 }
 
 func TestECNIsRoundedAndREDDefaultsOn(t *testing.T) {
@@ -93,7 +93,7 @@ func TestECNIsRoundedAndREDDefaultsOn(t *testing.T) {
 	c := start(t, sim.Setup{State: sim.Compliant})
 	c.apply(`{"qos":{"congestion-control":{"default-global":{"traffic-class":{"3":{"red":null}}}}}}`)
 	_, out := c.meets("swp1", 26)
-	equal(t, "drops", out.Drops, true)
+	testenv.Is(t, "drops", out.Drops, true)
 	c.wantJSON("/qos/congestion-control/default-global/traffic-class/3/red?rev=applied", `"enable"`)
 }
 
@@ -107,7 +107,7 @@ func TestDisruptions(t *testing.T) {
 		`{"qos":{"traffic-pool":{"default-lossy":{"memory-percent":40},"roce-lossless":{"memory-percent":60}}}}`: "[{loss []}]",
 	} {
 		c.apply(patch)
-		equal(t, patch, fmt.Sprint(c.bench.TakeHits()), want)
+		testenv.Is(t, patch, fmt.Sprint(c.bench.TakeHits()), want)
 	}
 }
 
@@ -149,6 +149,6 @@ func TestRepliesFitTheVendorSchema(t *testing.T) {
 	compiler := jsonschema.NewCompiler()
 	for path, name := range map[string]string{"/qos/roce": "qos-roce", "/interface/swp1/qos": "interface-qos", "/mlag": "mlag", "/platform": "platform"} {
 		instance, err := jsonschema.UnmarshalJSON(strings.NewReader(c.get(path).String()))
-		equal(t, path, errors.Join(err, compiler.MustCompile(file+"#/$defs/show-"+name).Validate(instance)), nil)
+		testenv.Is(t, path, errors.Join(err, compiler.MustCompile(file+"#/$defs/show-"+name).Validate(instance)), nil)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/lossless-fabric/lossless/internal/lab/sim"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 func TestApplyIsAsynchronousAndAutoSaves(t *testing.T) {
@@ -15,23 +16,23 @@ func TestApplyIsAsynchronousAndAutoSaves(t *testing.T) {
 	id := c.stage(lowMTU)
 	c.wantJSON("/?filled=false&diff=applied&rev="+id, lowMTU)
 	c.wantJSON("/?filled=false&rev=applied&diff="+id, `{"interface":{"swp1":{"link":{"mtu":null}}}}`)
-	equal(t, "staged MTU", c.mtu(), 9216)
-	equal(t, "reply", c.must("PATCH", "/revision/"+id, applyNow).String(), `{"state":"apply","transition":{"issue":{},"progress":""}}`)
+	testenv.Is(t, "staged MTU", c.mtu(), 9216)
+	testenv.Is(t, "reply", c.must("PATCH", "/revision/"+id, applyNow).String(), `{"state":"apply","transition":{"issue":{},"progress":""}}`)
 	c.await(id, savedState)
-	equal(t, "MTU", c.mtu(), 9000)
+	testenv.Is(t, "MTU", c.mtu(), 9000)
 	c.wantJSON("/?rev=applied&diff=startup", `{}`)
 	c.wantStatus(400, "PATCH", "/?rev="+id, lowMTU, "not a pending revision")
 	r := c.set(c.stage(lowMTU), applyNow, "invalid")
-	equal(t, "empty apply", r.word("transition", "issue", "00000", "severity"), "info")
+	testenv.Is(t, "empty apply", r.word("transition", "issue", "00000", "severity"), "info")
 }
 
 func TestOldReleaseNeedsASave(t *testing.T) {
 	c := start(t, sim.Setup{Variant: "5.8"})
-	equal(t, "build", c.get("/system").word("build"), "Cumulus Linux 5.8.0")
+	testenv.Is(t, "build", c.get("/system").word("build"), "Cumulus Linux 5.8.0")
 	c.wantStatus(404, "GET", "/api-token", "", "")
 	c.set(c.stage(lowMTU), applyNow, "applied")
 	c.box.Reboot()
-	equal(t, "unsaved MTU", c.mtu(), 9216)
+	testenv.Is(t, "unsaved MTU", c.mtu(), 9216)
 	c.http.Transport = c.http.Transport.(*http.Transport).Clone() // the reboot cut its connection
 	id := c.stage(`{}`)
 	c.wantStatus(200, "PATCH", "/?rev="+id, lowMTU, "hostname")
@@ -39,7 +40,7 @@ func TestOldReleaseNeedsASave(t *testing.T) {
 	c.set(id, applyNow, "applied")
 	c.set("applied", `{"state":"save"}`, "saved")
 	c.box.Reboot()
-	equal(t, "saved MTU", c.mtu(), 9000)
+	testenv.Is(t, "saved MTU", c.mtu(), 9000)
 }
 
 func TestConfirm(t *testing.T) {
@@ -51,19 +52,19 @@ func TestConfirm(t *testing.T) {
 	} {
 		id := c.stage(lowMTU)
 		c.set(id, applyConfirmed, "confirm")
-		equal(t, "MTU under the timer", c.mtu(), 9000)
-		equal(t, "saved under the timer", c.box.Dump(true), before)
+		testenv.Is(t, "MTU under the timer", c.mtu(), 9000)
+		testenv.Is(t, "saved under the timer", c.box.Dump(true), before)
 		reject(id)
 		c.await(id, "confirm_fail")
-		equal(t, "rolled back", c.box.Dump(false), before)
+		testenv.Is(t, "rolled back", c.box.Dump(false), before)
 		c.wantStatus(409, "PATCH", "/revision/"+id, `{"state":"confirm_yes"}`, "confirm_fail")
 	}
 	id := c.stage(lowMTU)
 	c.set(id, applyConfirmed, "confirm")
 	c.set(id, `{"state":"confirm_yes"}`, savedState)
 	c.box.Expire()
-	equal(t, "confirmed MTU", c.mtu(), 9000)
-	equal(t, "confirms", c.box.Stats().Confirms, 3)
+	testenv.Is(t, "confirmed MTU", c.mtu(), 9000)
+	testenv.Is(t, "confirms", c.box.Stats().Confirms, 3)
 }
 
 func TestAppliesQueue(t *testing.T) {
@@ -72,11 +73,11 @@ func TestAppliesQueue(t *testing.T) {
 		first, second := c.stage(lowMTU), c.stage(`{"interface":{"swp2":{"description":"x"}}}`)
 		c.set(first, applyConfirmed, "confirm")
 		c.must("PATCH", "/revision/"+second, applyNow)
-		equal(t, "queued", c.get("/revision").word(second, "state"), "apply")
+		testenv.Is(t, "queued", c.get("/revision").word(second, "state"), "apply")
 		c.wantStatus(409, "DELETE", "/revision/"+first, "", "in use")
 		c.set(first, `{"state":"confirm_yes"}`, savedState)
 		c.await(second, savedState)
-		equal(t, variant+": MTU after a stale apply", c.mtu(), want)
+		testenv.Is(t, variant+": MTU after a stale apply", c.mtu(), want)
 	}
 }
 
@@ -85,19 +86,19 @@ func TestPrompts(t *testing.T) {
 	id := c.stage(lowMTU)
 	c.set(id, applyNow, "ays")
 	c.box.Expire()
-	equal(t, "code", c.await(id, "ays_fail").word("transition", "issue", "00000", "code"), "client_timeout")
-	equal(t, "MTU after ays_fail", c.mtu(), 9216)
+	testenv.Is(t, "code", c.await(id, "ays_fail").word("transition", "issue", "00000", "code"), "client_timeout")
+	testenv.Is(t, "MTU after ays_fail", c.mtu(), 9216)
 	id = c.stage(lowMTU)
 	c.set(id, `{"state":"apply","auto-prompt":{"ays":"ays_yes"}}`, "ignore_fail")
 	c.set(id, `{"state":"ignore_fail_no"}`, "apply_fail")
-	equal(t, "MTU after apply_fail", c.mtu(), 9000)
+	testenv.Is(t, "MTU after apply_fail", c.mtu(), 9000)
 }
 
 func TestInternalErrors(t *testing.T) {
 	for _, state := range []string{"verify_error", "ready_error", "apply_error"} {
 		c := start(t, sim.Setup{Config: []byte("# lab: fails-with " + state)})
 		c.set(c.stage(lowMTU), applyNow, state)
-		equal(t, "MTU after "+state, c.mtu(), 9216)
+		testenv.Is(t, "MTU after "+state, c.mtu(), 9216)
 		c.apply(lowMTU)
 	}
 }
@@ -107,9 +108,9 @@ func TestDryRun(t *testing.T) {
 	c := start(t, sim.Setup{Variant: "5.18"})
 	id := c.stage(lowMTU)
 	c.set(id, dry, "dry_run_complete")
-	equal(t, "MTU after a dry run", c.mtu(), 9216)
+	testenv.Is(t, "MTU after a dry run", c.mtu(), 9216)
 	c.set(id, applyNow, savedState)
-	equal(t, "MTU", c.mtu(), 9000)
+	testenv.Is(t, "MTU", c.mtu(), 9000)
 	old := start(t, sim.Setup{})
 	old.wantStatus(400, "PATCH", "/revision/"+old.stage(lowMTU), dry, "dry-run")
 }
@@ -168,7 +169,7 @@ func TestCrossFieldFaultsShowAtApply(t *testing.T) {
 			t.Errorf("%s: no %q in %s", patch, words, r)
 		}
 	}
-	equal(t, "config", c.box.Dump(false), before)
+	testenv.Is(t, "config", c.box.Dump(false), before)
 }
 
 func TestAccounts(t *testing.T) {
@@ -198,5 +199,5 @@ func TestFaults(t *testing.T) {
 	}
 	c.box.Arm(sim.Fault{Kind: sim.Ignore})
 	c.set(id, applyNow, savedState)
-	equal(t, "MTU after an ignored apply", c.mtu(), 9216)
+	testenv.Is(t, "MTU after an ignored apply", c.mtu(), 9216)
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/lossless-fabric/lossless/internal/lab/sim"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 const eth1, eth2 = "Ethernet1/1", "Ethernet1/2"
@@ -33,7 +34,7 @@ func boot(t *testing.T, setup sim.Setup) *rig {
 	r := &rig{t: t, bench: &sim.Bench{}}
 	var err error
 	r.Box, err = sim.Start(Platform(), setup, sim.Options{Wire: r.bench})
-	must(t, err)
+	testenv.OK(t, err)
 	t.Cleanup(r.Close)
 	return r
 }
@@ -47,38 +48,31 @@ func start(t *testing.T, setup sim.Setup) *rig {
 	return r
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func (r *rig) dial(user string) *ssh.Session {
 	conn, err := net.Dial("tcp", r.Endpoints.Address)
-	must(r.t, err)
+	testenv.OK(r.t, err)
 	r.t.Cleanup(func() { _ = conn.Close() })
-	must(r.t, conn.SetDeadline(time.Now().Add(2*time.Minute)))
+	testenv.OK(r.t, conn.SetDeadline(time.Now().Add(2*time.Minute)))
 	keys := r.Options.Keys
 	c, channels, requests, err := ssh.NewClientConn(conn, "", &ssh.ClientConfig{
 		User: user, Auth: []ssh.AuthMethod{ssh.Password(keys.Password)}, HostKeyCallback: ssh.FixedHostKey(keys.Host.PublicKey()),
 	})
-	must(r.t, err)
+	testenv.OK(r.t, err)
 	s, err := ssh.NewClient(c, channels, requests).NewSession()
-	must(r.t, err)
+	testenv.OK(r.t, err)
 	return s
 }
 
 func (r *rig) login(user string) {
 	s := r.dial(user)
-	must(r.t, s.RequestPty("xterm", 24, 80, nil))
+	testenv.OK(r.t, s.RequestPty("xterm", 24, 80, nil))
 	var err error
 	r.in, err = s.StdinPipe()
-	must(r.t, err)
+	testenv.OK(r.t, err)
 	out, err := s.StdoutPipe()
-	must(r.t, err)
+	testenv.OK(r.t, err)
 	r.out = bufio.NewReader(out)
-	must(r.t, s.Shell())
+	testenv.OK(r.t, s.Shell())
 	r.read()
 }
 
@@ -102,7 +96,7 @@ func (r *rig) read() string {
 func (r *rig) send(line string) string {
 	r.t.Helper()
 	_, err := io.WriteString(r.in, line+"\n")
-	must(r.t, err)
+	testenv.OK(r.t, err)
 	return strings.TrimPrefix(r.read(), line+"\n")
 }
 

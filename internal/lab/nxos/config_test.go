@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/lossless-fabric/lossless/internal/lab/sim"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 const (
@@ -167,7 +168,7 @@ func TestRecovery(t *testing.T) {
 	r.quiet("show run diff")
 	r.expect("checkpoint one ; checkpoint file bootflash:one ; checkpoint one ; checkpoint system1", "Done\nDone\n", "already exists", "Invalid Checkpoint Name")
 	r.configure("int e1/1 ; mtu 9000 ; end")
-	must(t, r.Edit(sim.EditUnrelated, eth1, false))
+	testenv.OK(t, r.Edit(sim.EditUnrelated, eth1, false))
 	edited := r.Dump(false)
 	r.expect("show run diff", "-   mtu 9216\n", "+   mtu 9000\n", "+ ntp server")
 	r.quiet("show start | include ntp")

@@ -20,7 +20,7 @@ func TestPagesUntilToldNotTo(t *testing.T) {
 		t.Fatalf("%s%s", page, r.prompt)
 	}
 	_, err := io.WriteString(r.in, "q")
-	must(t, err)
+	testenv.OK(t, err)
 	r.read()
 	r.expect("show run | include random", "maximum-threshold 3000000 bytes\n drop-probability")
 	r.expect("term len 0 ; term width 511 ; show run", "3000000 bytes drop-probability", "router bgp")
@@ -75,7 +75,7 @@ func TestNetmiko(t *testing.T) {
 	python := testenv.Python(t, "netmiko")
 	r := boot(t, sim.Setup{State: sim.Compliant, Spare: 1})
 	host, port, err := net.SplitHostPort(r.Endpoints.Address)
-	must(t, err)
+	testenv.OK(t, err)
 	cmd := exec.CommandContext(t.Context(), python, "-c", netmikoScript, host, port, sim.Username)
 	cmd.Env = append(os.Environ(), "LAB_PASSWORD="+r.Options.Keys.Password)
 	out, err := cmd.CombinedOutput()

@@ -26,7 +26,7 @@ func TestStates(t *testing.T) {
 			if dump := r.Dump(false); dump != r.Dump(true) || !strings.Contains(dump, sim.PlantedSecret) {
 				t.Errorf("%s %s: unsaved, or without secrets", variant, state)
 			}
-			must(t, r.Edit(sim.EditForeignClass, name(1), false))
+			testenv.OK(t, r.Edit(sim.EditForeignClass, name(1), false))
 			if in, _ := r.meets(name(2), sim.Marking{DSCP: 18}); in.Class == 0 || in.Pauses != -1 {
 				t.Errorf("%s %s: the foreign class meets %+v", variant, state, in)
 			}

@@ -165,10 +165,3 @@ func has(t *testing.T, got, want string) {
 		t.Errorf("got %.400q, want it to contain %q", got, want)
 	}
 }
-
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}

@@ -111,7 +111,7 @@ func TestSetOutcomes(t *testing.T) {
 			before := r.Dump(false)
 			has(t, r.set(c.edit), c.want)
 			if c.want != accepted {
-				equal(t, "unchanged", r.Dump(false) == before, true)
+				testenv.Is(t, "unchanged", r.Dump(false) == before, true)
 			}
 		})
 	}
@@ -122,13 +122,13 @@ func TestSetTraps(t *testing.T) {
 	r.mustRun("sonic-db-cli CONFIG_DB hset 'PORT|Ethernet4' description theirs")
 	has(t, r.set(`SCHEDULER/scheduler.1={"type":"STRICT"}`), accepted)
 	has(t, r.set("", `={"SCHEDULER":{"only":{"type":"WRR"}}}`), accepted) // applies nothing
-	equal(t, "update does not merge", r.get(r.root+"SCHEDULER/scheduler.1"), `{"type":"STRICT"}`)
+	testenv.Is(t, "update does not merge", r.get(r.root+"SCHEDULER/scheduler.1"), `{"type":"STRICT"}`)
 	has(t, r.Dump(true), "theirs")
 	has(t, r.set("PFC_WD"), accepted)
 	has(t, r.set(`PFC_WD={"Ethernet0":{"action":"drop"}}`), "Unknown")
-	equal(t, "disruptions", len(r.bench.TakeHits()), 0)
+	testenv.Is(t, "disruptions", len(r.bench.TakeHits()), 0)
 	has(t, r.set(`PORT_QOS_MAP/Ethernet4/pfc_enable="3"`), accepted)
-	equal(t, "disruptions", fmt.Sprint(r.bench.TakeHits()), "[{flap [Ethernet4]}]")
+	testenv.Is(t, "disruptions", fmt.Sprint(r.bench.TakeHits()), "[{flap [Ethernet4]}]")
 	r.mustRun("sonic-db-cli CONFIG_DB hset 'QUEUE|Ethernet4,Ethernet8|7' scheduler scheduler.0")
 	has(t, r.set(`DSCP_TO_TC_MAP/AZURE/26="3"`), "Unknown") // an unrelated bad entry blocks it
 }
@@ -147,9 +147,9 @@ func TestFaultAtEachStage(t *testing.T) {
 				r.Expire()
 				stops, finishes := kind == sim.Refuse || kind == sim.Drop, kind == sim.LoseReply || kind == sim.Late
 				_, out := r.meets("Ethernet0", 3)
-				equal(t, "left down", !out.Up, stops && skip >= 2)
-				equal(t, "changed", r.get(r.root+rebound) == `"scheduler.0"`, finishes || (stops && skip == 3))
-				r.device(func(d *device) { equal(t, "saved", d.savedRebind(), finishes) })
+				testenv.Is(t, "left down", !out.Up, stops && skip >= 2)
+				testenv.Is(t, "changed", r.get(r.root+rebound) == `"scheduler.0"`, finishes || (stops && skip == 3))
+				r.device(func(d *device) { testenv.Is(t, "saved", d.savedRebind(), finishes) })
 			})
 		}
 	}
@@ -187,13 +187,13 @@ func TestCancelledSetRunsOnBehindItsCheckpoint(t *testing.T) {
 	})
 	_, err := r.client.Set(ctx, r.request(rebind))
 	has(t, outcome(err), "Canceled")
-	equal(t, "by origin", r.get(r.root+rebound), `"scheduler.1"`)
-	equal(t, "by target", r.get("CONFIG_DB "+rebound), "scheduler.0")
-	equal(t, "port", r.get("APPL_DB PORT_TABLE/Ethernet0/oper_status"), "down")
+	testenv.Is(t, "by origin", r.get(r.root+rebound), `"scheduler.1"`)
+	testenv.Is(t, "by target", r.get("CONFIG_DB "+rebound), "scheduler.0")
+	testenv.Is(t, "port", r.get("APPL_DB PORT_TABLE/Ethernet0/oper_status"), "down")
 	close(resume)
 	<-saved
-	equal(t, "afterwards", r.get(r.root+rebound), `"scheduler.0"`)
-	equal(t, "port afterwards", r.get("APPL_DB PORT_TABLE/Ethernet0/oper_status"), "up")
+	testenv.Is(t, "afterwards", r.get(r.root+rebound), `"scheduler.0"`)
+	testenv.Is(t, "port afterwards", r.get("APPL_DB PORT_TABLE/Ethernet0/oper_status"), "up")
 }
 
 func TestGNMICLI(t *testing.T) {

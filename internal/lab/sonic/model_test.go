@@ -20,12 +20,12 @@ func TestStates(t *testing.T) {
 			t.Run(variant+" "+string(state), func(t *testing.T) {
 				r := start(t, sim.Setup{Variant: variant, State: state, Ports: 6, Spare: 1, Bonds: bonds, IGP: []string{"Ethernet12"}})
 				for i := range 6 {
-					equal(t, portName(i), r.protects(portName(i)), state != sim.Factory && i < 5)
+					testenv.Is(t, portName(i), r.protects(portName(i)), state != sim.Factory && i < 5)
 				}
 				before := r.Dump(false)
 				has(t, before, sim.PlantedSecret)
 				r.Reboot()
-				equal(t, "same after a reboot", r.Dump(false) == before, true)
+				testenv.Is(t, "same after a reboot", r.Dump(false) == before, true)
 				has(t, r.set(`DSCP_TO_TC_MAP/EXTRA={"1":"1"}`), accepted)
 			})
 		}
@@ -40,9 +40,9 @@ func TestEdits(t *testing.T) {
 			t.Run(variant+" "+string(edit), func(t *testing.T) {
 				r := start(t, sim.Setup{Variant: variant, State: sim.Brownfield})
 				err := r.Edit(edit, "Ethernet4", false)
-				equal(t, "no such edit", errors.Is(err, sim.ErrNoSuchEdit), slices.Contains(absent, edit))
-				equal(t, "changed", r.Dump(false) != r.Dump(true), err == nil)
-				equal(t, "protected", r.protects("Ethernet4"), err != nil || i < harmless)
+				testenv.Is(t, "no such edit", errors.Is(err, sim.ErrNoSuchEdit), slices.Contains(absent, edit))
+				testenv.Is(t, "changed", r.Dump(false) != r.Dump(true), err == nil)
+				testenv.Is(t, "protected", r.protects("Ethernet4"), err != nil || i < harmless)
 			})
 		}
 	}
@@ -52,9 +52,9 @@ func TestOrchagentRejectsSilently(t *testing.T) {
 	r := start(t, sim.Setup{})
 	strict := func() bool { _, out := r.meets("Ethernet0", 48); return out.Strict }
 	has(t, r.set(`SCHEDULER/cnp={"type":"STRICT","priority":"7"}`, `QUEUE/Ethernet0|6/scheduler="cnp"`), accepted)
-	equal(t, "strict with a priority field", strict(), false)
+	testenv.Is(t, "strict with a priority field", strict(), false)
 	has(t, r.set("SCHEDULER/cnp/priority"), accepted)
-	equal(t, "strict without it", strict(), true)
+	testenv.Is(t, "strict without it", strict(), true)
 }
 
 func TestNewPriorityNeedsHeadroomAndANewWatchdog(t *testing.T) {
@@ -62,24 +62,24 @@ func TestNewPriorityNeedsHeadroomAndANewWatchdog(t *testing.T) {
 		r := start(t, sim.Setup{Variant: variant})
 		has(t, r.set(`PORT_QOS_MAP/Ethernet0/pfc_enable="5"`, `PORT_QOS_MAP/Ethernet0/pfcwd_sw_enable="5"`, `TC_TO_PRIORITY_GROUP_MAP/AZURE/5="5"`), accepted)
 		in, out := r.meets("Ethernet0", 46)
-		equal(t, variant+" pauses", in.Pauses, want)
-		equal(t, "watchdog", out.Watchdog, false)
+		testenv.Is(t, variant+" pauses", in.Pauses, want)
+		testenv.Is(t, "watchdog", out.Watchdog, false)
 		has(t, r.set(`PFC_WD/Ethernet0/detection_time="400"`), accepted)
 		_, out = r.meets("Ethernet0", 46)
-		equal(t, "rewritten watchdog", out.Watchdog, true)
+		testenv.Is(t, "rewritten watchdog", out.Watchdog, true)
 	}
 }
 
 func TestCableNeedsALookupRow(t *testing.T) {
 	for length, want := range map[string]bool{"40m": true, "7m": false, "0m": false} {
 		r := start(t, sim.Setup{State: sim.Compliant, Config: []byte(`{"CABLE_LENGTH":{"AZURE":{"Ethernet0":"` + length + `"}}}`)})
-		equal(t, length, r.protects("Ethernet0"), want)
+		testenv.Is(t, length, r.protects("Ethernet0"), want)
 	}
 }
 
 func TestRealConfigurationsLoad(t *testing.T) {
 	files, _ := filepath.Glob(testenv.Captures(t, "sonic", "config", "*.json"))
-	equal(t, "any files", len(files) > 0, true)
+	testenv.Is(t, "any files", len(files) > 0, true)
 	// Why GCU refuses any change on some.
 	blocked := map[string]string{
 		"config_db-z9264-bracket-refs.json": "Leafref",
@@ -120,11 +120,11 @@ func TestHeadroomMatchesTheVendorsTables(t *testing.T) {
 		for line := range strings.Lines(string(testenv.Capture(t, "sonic", "headroom", hwsku+".pg_profile_lookup.ini"))) {
 			if f := strings.Fields(line); len(f) >= 6 && number(f[0]) > 0 {
 				h := lookupProfile(hwsku, number(f[0]), number(strings.TrimSuffix(f[1], "m")))
-				equal(t, hwsku+" "+f[0]+" "+f[1], fmt.Sprint([]string{h["size"], h["xon"], h["xoff"], h["dynamic_th"]}), fmt.Sprint(f[2:6]))
+				testenv.Is(t, hwsku+" "+f[0]+" "+f[1], fmt.Sprint([]string{h["size"], h["xon"], h["xoff"], h["dynamic_th"]}), fmt.Sprint(f[2:6]))
 				rows++
 			}
 		}
-		equal(t, "any rows", rows > 0, true)
+		testenv.Is(t, "any rows", rows > 0, true)
 	}
 }
 

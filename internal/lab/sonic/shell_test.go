@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/lossless-fabric/lossless/internal/lab/sim"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 func TestCommands(t *testing.T) {
@@ -28,7 +29,7 @@ func TestCommands(t *testing.T) {
 	} {
 		out, status := r.run(c.command, c.stdin)
 		has(t, out, c.want)
-		equal(t, c.command, status, c.status)
+		testenv.Is(t, c.command, status, c.status)
 	}
 }
 
@@ -37,19 +38,19 @@ func TestDirectWrites(t *testing.T) {
 	r := start(t, sim.Setup{})
 	before := r.mustRun("cat /etc/sonic/config_db.json")
 	r.mustRun(write)
-	equal(t, "disruptions", len(r.bench.TakeHits()), 0)
-	equal(t, "groups", r.mustRun("sonic-db-cli CONFIG_DB keys 'BUFFER_PG|Ethernet0|3*'"), "BUFFER_PG|Ethernet0|3\nBUFFER_PG|Ethernet0|3-4\n")
-	equal(t, "not saved", r.Dump(true) == before, true)
+	testenv.Is(t, "disruptions", len(r.bench.TakeHits()), 0)
+	testenv.Is(t, "groups", r.mustRun("sonic-db-cli CONFIG_DB keys 'BUFFER_PG|Ethernet0|3*'"), "BUFFER_PG|Ethernet0|3\nBUFFER_PG|Ethernet0|3-4\n")
+	testenv.Is(t, "not saved", r.Dump(true) == before, true)
 	r.mustRun("sudo config save -y")
 	has(t, r.Dump(true), `"pfc_enable": "3",`)
 	r.mustRun(write + ",4")
 	for kind, want := range map[sim.FaultKind]int{sim.Refuse: 1, sim.Ignore: 0, sim.Drop: -1} {
 		r.Arm(sim.Fault{Kind: kind})
 		_, status := r.run(write, "")
-		equal(t, string(kind), status, want)
+		testenv.Is(t, string(kind), status, want)
 	}
 	r.user = sim.ReadOnlyUsername
 	_, status := r.run(write, "")
-	equal(t, "read-only user", status, 1)
-	equal(t, "as before, less the residue", r.Dump(false) == before, true)
+	testenv.Is(t, "read-only user", status, 1)
+	testenv.Is(t, "as before, less the residue", r.Dump(false) == before, true)
 }
