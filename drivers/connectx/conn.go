@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,6 +19,8 @@ import (
 type conn struct {
 	*sshexec.Client
 	target device.Target
+	// firmware is what the slow firmware tools said. Nothing here changes it, so they are asked once per login.
+	firmware []section
 }
 
 // Dial logs in.
@@ -74,13 +77,13 @@ func (c *conn) run(ctx context.Context, step, script string, isWrite bool) (sshe
 }
 
 // query runs a script that changes nothing.
-func (c *conn) query(ctx context.Context, step, script string) (*reader, []section, error) {
+func (c *conn) query(ctx context.Context, step, script string, known []section) (*reader, []section, error) {
 	c.target.Log("# "+step, "")
 	result, err := c.run(ctx, step, script, false)
 	if err != nil {
 		return nil, nil, err
 	}
-	r, all, err := readReply(result.Stdout)
+	r, all, err := readReply(result.Stdout, known...)
 	if err != nil {
 		failure := c.failure(device.BadReply, step, sshexec.Result{Stderr: result.Stderr}, "the account needs a POSIX sh")
 		failure.Err = err
@@ -89,28 +92,33 @@ func (c *conn) query(ctx context.Context, step, script string) (*reader, []secti
 	return r, all, nil
 }
 
-func readReply(reply string) (*reader, []section, error) {
+func readReply(reply string, known ...section) (*reader, []section, error) {
 	defer cpu.Turn()()
 	all, err := sections(reply)
 	if err != nil {
 		return nil, nil, err
 	}
-	r := newReader()
+	r, all := newReader(), append(all, known...)
 	return r, all, r.reply(all)
 }
 
 // Read takes one round trip.
 func (c *conn) Read(ctx context.Context) (conf.Config, error) {
-	r, _, err := c.query(ctx, "read the NIC settings", readScript)
+	script := readScript
+	if len(c.firmware) > 0 {
+		script = quickScript
+	}
+	r, all, err := c.query(ctx, "read the NIC settings", script, c.firmware)
 	if err != nil {
 		return conf.Config{}, err
 	}
+	c.firmware = slices.DeleteFunc(all, func(s section) bool { return s.kind != "nv" && s.kind != "ppcc" })
 	return r.Config, nil
 }
 
 // Observe takes one round trip.
 func (c *conn) Observe(ctx context.Context) (qos.Observation, error) {
-	r, all, err := c.query(ctx, "read the NIC counters", observeScript)
+	r, all, err := c.query(ctx, "read the NIC counters", observeScript, nil)
 	if err != nil {
 		return qos.Observation{}, err
 	}

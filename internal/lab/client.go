@@ -80,11 +80,6 @@ func call[Out, In any](ctx context.Context, c *Client, name string, in In) (out 
 	return out, nil
 }
 
-// Devices is Lab.Devices.
-func (c *Client) Devices(ctx context.Context) ([]Device, error) {
-	return call[[]Device](ctx, c, "devices", nothing{})
-}
-
 // Mistakes is Lab.Mistakes.
 func (c *Client) Mistakes(ctx context.Context) ([]Mistake, error) {
 	return call[[]Mistake](ctx, c, "mistakes", nothing{})

@@ -66,7 +66,6 @@ func (l *Lab) Serve(dir string) error {
 
 func (l *Lab) handler(token string) http.Handler {
 	mux := http.NewServeMux()
-	route(mux, "devices", func(nothing) ([]Device, error) { return l.Devices(), nil })
 	route(mux, "mistakes", func(nothing) ([]Mistake, error) { return l.Mistakes(), nil })
 	route(mux, "verdict", l.Verdict)
 	route(mux, "fault", func(f Fault) (nothing, error) { return nothing{}, l.Inject(f) })

@@ -1,10 +1,10 @@
 package eos
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/lossless-fabric/lossless/internal/lab/sim"
 	"github.com/lossless-fabric/lossless/internal/lab/sim/cli"
 )
 
@@ -66,7 +66,7 @@ func sorted(t cli.Tree, order []string) cli.Tree {
 		if a.rank != b.rank || order[a.rank] == "" {
 			return a.rank - b.rank
 		}
-		return natural(positive(a.Line), positive(b.Line))
+		return sim.Natural(positive(a.Line), positive(b.Line))
 	})
 	out := make(cli.Tree, len(nodes))
 	for i, n := range nodes {
@@ -77,21 +77,6 @@ func sorted(t cli.Tree, order []string) cli.Tree {
 
 // arrange puts a configuration in the device's order, and drops the queues that have no lines.
 func arrange(config cli.Tree) cli.Tree { return sorted(config, topOrder) }
-
-// natural compares text with its numbers as numbers.
-func natural(a, b string) int {
-	for a != "" && b != "" {
-		i, j := len(a)-len(strings.TrimLeft(a, "0123456789")), len(b)-len(strings.TrimLeft(b, "0123456789"))
-		if i == 0 || j == 0 {
-			i, j = 1, 1
-		}
-		if c := cmp.Or(cmp.Compare(i, j), cmp.Compare(a[:i], b[:j])); c != 0 {
-			return c
-		}
-		a, b = a[i:], b[j:]
-	}
-	return cmp.Compare(a, b)
-}
 
 // text prints a configuration, with "!" around blocks at every depth.
 func text(config cli.Tree) string {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/lossless-fabric/lossless/internal/lab/sim"
 )
 
 // node is a configured statement. None is changed in place, so the candidate and fifty rollbacks
@@ -190,18 +192,5 @@ func (n *node) equal(o *node) bool {
 
 // comparePorts orders names with their numbers compared as numbers, and physical ports first.
 func comparePorts(a, b string) int {
-	if c := cmp.Compare(strings.Count(b, "/"), strings.Count(a, "/")); c != 0 {
-		return c
-	}
-	for a != "" && b != "" {
-		i, j := len(a)-len(strings.TrimLeft(a, "0123456789")), len(b)-len(strings.TrimLeft(b, "0123456789"))
-		if i == 0 || j == 0 {
-			i, j = 1, 1
-		}
-		if c := cmp.Or(cmp.Compare(i, j), cmp.Compare(a[:i], b[:j])); c != 0 {
-			return c
-		}
-		a, b = a[i:], b[j:]
-	}
-	return cmp.Compare(a, b)
+	return cmp.Or(cmp.Compare(strings.Count(b, "/"), strings.Count(a, "/")), sim.Natural(a, b))
 }
