@@ -188,9 +188,6 @@ func (e *editor) editClasses(port string, want *qos.PortIntent) error {
 	if want.Cable.V > number(e.setting(port, "cable")).V {
 		e.set(netPath(port, "cable"), strconv.Itoa(want.Cable.V))
 	}
-	if want.Buffers != (qos.BufferIntent{}) {
-		e.warn("a ConnectX sizes its own receive buffers, so the contract's buffers are not applied to it")
-	}
 	return nil
 }
 

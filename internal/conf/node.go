@@ -28,7 +28,8 @@ func (t Tree) Index() *Node {
 	b := NewBuilder(len(t))
 	for p, v := range t {
 		n := b.Root
-		for segment, more := "", true; more; {
+		for more := true; more; {
+			var segment string
 			segment, p, more = p.Cut()
 			n = b.Child(n, segment)
 		}

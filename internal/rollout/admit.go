@@ -101,8 +101,12 @@ func (c *coordinator) admission(ctx context.Context, w store.Wave) (a admission,
 		return a, err
 	}
 	disruptive := w.Disruption.Exceeds(device.None)
+	recent := a.known.Last
+	if disruptive { // redundancy is judged on what the switches show now
+		recent = withoutSwitches(c.fabric.Graph, recent)
+	}
 	if disruptive || c.gated(w) {
-		if a.sample, err = c.sample(ctx, a.devices, a.known.Last); err != nil {
+		if a.sample, err = c.sample(ctx, a.devices, recent); err != nil {
 			return a, err
 		}
 	}

@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -115,18 +116,19 @@ func (c *coordinator) observe(ctx context.Context, n *fabric.Node, state *qos.St
 	return d, nil
 }
 
-// interval takes two samples some time apart. first, if given, is the earlier one. The devices that
-// known has keep both their readings from it.
+// interval takes two samples some time apart. first, if given, is the earlier one. A device that known
+// has is not read again: its interval runs from known's start to its reading in first.
 func (c *coordinator) interval(ctx context.Context, devices []string, first gate.Sample, known gate.Interval, apart time.Duration) (in gate.Interval, err error) {
 	if in.First = first; first == nil {
-		if in.First, err = c.sample(ctx, devices, known.First); err != nil {
+		if in.First, err = c.sample(ctx, devices, known.Last); err != nil {
 			return in, err
 		}
 	}
 	var wait time.Duration
-	for name := range in.First {
-		if seen := known.First[name]; seen != nil {
-			in.First[name] = seen
+	last := gate.Sample{}
+	for name, seen := range in.First {
+		if earlier := known.First[name]; earlier != nil {
+			in.First[name], last[name] = earlier, seen
 		} else {
 			wait = apart
 		}
@@ -134,7 +136,7 @@ func (c *coordinator) interval(ctx context.Context, devices []string, first gate
 	if err := c.wait(ctx, wait); err != nil {
 		return in, err
 	}
-	in.Last, err = c.sample(ctx, devices, known.Last)
+	in.Last, err = c.sample(ctx, devices, last)
 	return in, err
 }
 
@@ -160,4 +162,11 @@ func (s soak) before(w store.Wave, now time.Time) gate.Interval {
 		}
 	}
 	return known
+}
+
+// withoutSwitches is the part of a sample that redundancy does not rest on.
+func withoutSwitches(g *fabric.Graph, sample gate.Sample) gate.Sample {
+	hosts := maps.Clone(sample)
+	maps.DeleteFunc(hosts, func(name string, _ *gate.Device) bool { return g.Node(name) == nil || !g.Node(name).Host })
+	return hosts
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lossless-fabric/lossless/internal/fabric"
 	"github.com/lossless-fabric/lossless/internal/gate"
 	"github.com/lossless-fabric/lossless/internal/plan"
 	"github.com/lossless-fabric/lossless/internal/store"
@@ -34,5 +35,13 @@ func TestASoakStandsInOnlyForTheWaveRightAfterIt(t *testing.T) {
 				t.Errorf("%s: it stands in for %v, want %v", name, got, c.want)
 			}
 		}
+	}
+}
+
+func TestNoSwitchIsTakenFromASoakBeforeADisruption(t *testing.T) {
+	g := fabric.NewGraph(&fabric.Fabric{Devices: []fabric.Device{{Name: "leaf1", Role: "leaf"}, {Name: "gpu1", Role: "host"}}}, nil)
+	kept := withoutSwitches(g, gate.Sample{"leaf1": {}, "gpu1": {}, "removed": {}})
+	if got := slices.Sorted(maps.Keys(kept)); !slices.Equal(got, []string{"gpu1"}) {
+		t.Errorf("%v are not read again", got)
 	}
 }

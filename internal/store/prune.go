@@ -13,6 +13,7 @@ import (
 // never ran, and snapshots. It keeps each fabric's newest whole audit, each device's newest snapshot,
 // and every rollout with all that its rollback needs.
 func (s *Store) Prune(ctx context.Context, before time.Time) error {
+	defer s.recent.trees.Purge()
 	cut := before.UnixMilli()
 	return s.Write(ctx, func(tx *Tx) error {
 		audits, err1 := tx.q.PruneAudits(ctx, cut)

@@ -42,7 +42,7 @@ for dev in /sys/class/infiniband/*; do
 	name=${dev##*/}
 	printf '@ rdma %s\n' "$name"
 	# An unused entry is all zeros, and reading its attributes fails.
-	grep -s -H '[^0:]' state link_layer gids/* gid_attrs/*/*
+	grep -s -H -v -x '0000:[0:]*' state link_layer gids/* gid_attrs/*/*
 	# The directory pins the device, so it must not stay; its values do. Another reader may remove it under us.
 	cm=/sys/kernel/config/rdma_cm/$name
 	for _ in ${root:+1 2 3}; do
