@@ -1035,6 +1035,13 @@ components:
           type:
             - array
             - "null"
+        unread:
+          description: The devices whose counters are missing or were reset
+          items:
+            type: string
+          type:
+            - array
+            - "null"
         why:
           type: string
         ztr:

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"strconv"
@@ -26,6 +27,14 @@ func problem(ctx context.Context, svc *service.Service, err error) *huma.ErrorMo
 		p.Errors = append(p.Errors, detail)
 	}
 	return p
+}
+
+// Unrouted answers a request that no operation takes, with 404 or 405.
+func Unrouted(w http.ResponseWriter, r *http.Request, status int) {
+	w.Header().Set("Content-Type", "application/problem+json")
+	w.WriteHeader(status)
+	detail := "there is no operation " + r.Method + " " + r.URL.Path + ": " + Prefix + "/openapi.json lists them"
+	_ = json.NewEncoder(w).Encode(huma.ErrorModel{Status: status, Title: http.StatusText(status), Detail: detail}) // the client has gone
 }
 
 // hideValues keeps a request that fails validation from being echoed: it may hold a secret.

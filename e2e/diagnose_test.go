@@ -48,6 +48,7 @@ func TestStormAndAdvice(t *testing.T) {
 	h.Inject(lab.Fault{Device: "host1", Kind: lab.PauseStorm})
 	h.Inject(lab.Fault{Device: "host1", Kind: lab.Unreachable})
 	testenv.Contains(t, h.Must(2, "storm", "lab"), "host1:ens1f0np0 (storm)", "on leaf1 (not run)", "swp1 link state down", "swp1 link state up", "no rates from 1 device")
+	testenv.Equal(t, harness.JSON[diagnose.Advice](h, 2, "advise", "lab").Unread, []string{"host1"})
 	h.Inject(lab.Fault{Device: "host1", Kind: lab.Clear})
 	if !maps.Equal(before, h.Dumps()) {
 		t.Error("a device was changed")

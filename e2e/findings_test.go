@@ -15,6 +15,21 @@ import (
 	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
+func TestOnlyWhatAPlanCanFixHasACause(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, lab.Config{Spines: 1, Leaves: 2, Hosts: 2, Platforms: []string{"cumulus"}, State: sim.Compliant, Idle: true})
+	h.Must(0, "audit", "lab", "--sample", "0s")
+	h.Inject(lab.Fault{Device: "spine1", Kind: lab.Kind(sim.EditMTULow)})
+	h.Inject(lab.Fault{Device: "host1", Kind: lab.Kind(sim.EditGIDv1)})
+	causes := map[string]life.Cause{}
+	for _, f := range harness.JSON[service.AuditView](h, 2, "audit", "lab", "--sample", "0s").Findings {
+		if f.Severity == "error" && f.Advice != "" && f.Topic != "" {
+			causes[f.Device] = f.Cause
+		}
+	}
+	testenv.Equal(t, causes, map[string]life.Cause{"spine1": life.Drift, "host1": ""})
+}
+
 func TestDriftIsFoundExplainedWaivedAndFixed(t *testing.T) {
 	t.Parallel()
 	h := harness.Start(t, lab.Config{Spines: 1, Leaves: 2, Hosts: 2, Platforms: []string{"cumulus", "nxos"}, State: sim.Compliant, Idle: true})

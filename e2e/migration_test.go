@@ -155,7 +155,7 @@ func TestUnmanagedHostsMakeManualSteps(t *testing.T) {
 	confirm(0, "--reason", "the map is in place")
 	m.until("the move", func(r store.Rollout) bool { return r.Migration.Phase == 2 && r.Migration.Waiting != nil })
 	testenv.Contains(t, confirm(1, "--reason", "twice", "--wait", "1"), "the rollout is at wait 2")
-	confirm(0, "--reason", "moved")
+	testenv.Contains(t, confirm(0, "--reason", "moved"), "Recorded")
 	testenv.Contains(t, m.waitsFor(store.WaitDrain, 2).Migration.Waiting.Devices[1].Why, "cannot be listed")
 
 	// A device joins only at the current phase.

@@ -224,3 +224,13 @@ func TestReplaceADevice(t *testing.T) {
 	h.Must(0, "apply", "lab", "--plan", again.Plan.ID, "--yes", "--allow", "flap", "--soak", "0s", "--no-gates")
 	testenv.Contains(t, h.Must(0, "plan", "lab", "--select", "spine1"), "No changes")
 }
+
+func TestAPresetCanBeImported(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, lab.Config{Spines: 1, Leaves: 1, Hosts: lab.None})
+	name := harness.JSON[[]service.Preset](h, 0, "contract", "presets", "lab")[0].Name
+	testenv.Contains(t, h.Must(1, "contract", "presets", "lab", "nope"), `no preset "nope"`)
+	h.Stdin = h.Must(0, "contract", "presets", "lab", name)
+	h.Must(0, "import", "-")
+	testenv.Is(t, "the newest contract", h.Must(0, "contract", "show", "lab"), h.Stdin)
+}

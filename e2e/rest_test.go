@@ -55,6 +55,10 @@ func TestTheMainJobOverREST(t *testing.T) {
 		text, _ := rest(t, h, status, route, body, headers...)
 		return text
 	}
+	testenv.Contains(t, call(404, "GET /nope", ""), `"status":404`, "no operation GET /api/v1/nope")
+	if text, header := rest(t, h, 405, "DELETE /fabrics", ""); header.Get("Allow") != "GET" || !strings.Contains(text, `"status":405`) {
+		t.Errorf("a wrong method gives %v and %s", header, text)
+	}
 	call(401, "GET /fabrics", "", "Authorization", "Bearer wrong")
 	testenv.Contains(t, call(200, "GET /openapi.json", "", "Authorization", ""), "/api/v1/rollouts")
 

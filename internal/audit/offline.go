@@ -50,6 +50,10 @@ func withoutPorts(s *rule.Subject) {
 	// Only a read of the whole host shows its services, and that would have shown a NIC too.
 	if h := s.State.Host; h != nil && !h.LLDPad.Set && !h.Persistent.Set && (h.Job != nil || h.NCCL != nil || h.Markings != nil || h.Tests != nil) {
 		s.Intent.Host = &qos.HostIntent{NCCL: s.Settings.NIC.NCCL}
+		s.Raise(rule.Note{
+			Rule: qos.RulePFCEnabled, Unknown: true, Text: "no port is shown, so trust, PFC and DCQCN are not judged",
+			Advice: "add the output of the NIC's QoS commands",
+		})
 		return
 	}
 	if s.Node.Host {

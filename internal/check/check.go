@@ -100,9 +100,6 @@ func (j *job) alone(loaded []Device) {
 		if from.State == nil || from.Node != nil {
 			continue
 		}
-		if len(from.State.Ports) == 0 && from.State.Host != nil {
-			j.note(from.Name, "No port is shown, so trust, PFC and DCQCN are not judged. Add the output of the NIC's QoS commands.")
-		}
 		var left []string
 		for _, p := range from.State.Ports {
 			if p.NIC != nil && p.NIC.Ready.Is(true) && !p.Flags.Has(qos.IsBond) && d.Node.Port(p.Name) == nil {

@@ -296,10 +296,10 @@ func TestLocal(t *testing.T) {
 	}
 }
 
-func TestAHostWithoutANICFailsButAJobsFileAloneDoesNot(t *testing.T) {
+func TestAHostWithoutANICFailsAndAJobsFileAloneProvesNothing(t *testing.T) {
 	t.Parallel()
-	if r := (files{"nccl.conf": "NCCL_IB_TC=106\n"}).check(t, nil); faults(r) != nil || len(r.Notes) != 1 || !strings.Contains(r.Notes[0], "are not judged") {
-		t.Error(faults(r), r.Notes)
+	if r := (files{"nccl.conf": "NCCL_IB_TC=106\n"}).check(t, nil); faults(r) != nil || r.Summary.Compliant != 0 || len(r.Unread) != 1 {
+		t.Error(faults(r), r.Summary, r.Unread)
 	}
 	host := &qos.Host{NCCL: map[qos.EnvName]string{qos.NCCLTrafficClass: "106"}, LLDPad: qos.Some(false)}
 	r := check.Run(terms, nil, []check.Device{{Name: "gpu1", Spec: testenv.Must(specs.Get("connectx")), State: &qos.State{Host: host}}})

@@ -69,7 +69,7 @@ func (a *app) adviseCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return errors.Join(show(a, advice, func() { a.out.advice(args[0], advice) }), outcome(advice.Act, advice.Option == diagnose.Undecided))
+		return errors.Join(show(a, advice, func() { a.out.advice(args[0], advice) }), outcome(advice.Act, advice.Option == diagnose.Undecided || advice.Unread != nil))
 	})
 	cmd.Long = cmd.Short + ".\n\nRun it while the real workload runs. It changes nothing."
 	sampleFlags(cmd, &request)

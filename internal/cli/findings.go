@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -104,7 +105,9 @@ func (a *app) scheduleCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return show(a, s, func() { a.out.line("Schedule %s first fires at %s.", s.ID, when(s.NextAt)) })
+		return show(a, s, func() {
+			a.out.line("Schedule %s first fires at %s.", s.ID, s.NextAt.Local().Format(time.DateTime+" MST"))
+		})
 	})
 	add.Flags().StringVar(&request.Zone, "zone", "", "an IANA time zone (default UTC)")
 	auditFlags(add, &request.AuditRequest)

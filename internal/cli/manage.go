@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -59,7 +60,20 @@ func (a *app) contractCommand() *cobra.Command {
 	diff := a.remote("diff FABRIC VERSION VERSION", "Compare two versions", func(ctx context.Context, c client.Client, args []string) error {
 		return a.showDiff(ctx, c, client.Path("/fabrics/%s/contracts/%s/diff/%s", args...))
 	})
-	return group("contract", "Show a contract's versions", limitFlag(list, &limit), one, diff)
+	presets := a.remote("presets FABRIC [NAME]", "List the contracts to start from, or print one", a.showPresets)
+	return group("contract", "Show a contract's versions, and presets", limitFlag(list, &limit), one, diff, presets)
+}
+
+func (a *app) showPresets(ctx context.Context, c client.Client, args []string) error {
+	all, err := client.Get[[]service.Preset](ctx, c, client.Path("/fabrics/%s/contract/presets", args[0]))
+	if err != nil || len(args) == 1 {
+		return showList(a, all, err, "NAME", func(p service.Preset) []string { return []string{p.Name} })
+	}
+	i := slices.IndexFunc(all, func(p service.Preset) bool { return p.Name == args[1] })
+	if i < 0 {
+		return fmt.Errorf("there is no preset %q: lossless contract presets %s lists them", args[1], args[0])
+	}
+	return show(a, all[i], func() { a.out.print("%s", all[i].Source) })
 }
 
 func (a *app) snapshotCommand() *cobra.Command {

@@ -44,7 +44,7 @@ func (a *app) renderCommand() *cobra.Command {
 	f := cmd.Flags()
 	f.StringVar(&o.contract, "contract", "", "the contract's file")
 	a.platformFlag(cmd, &o.platform)
-	f.StringVar(&o.ports, "ports", "", "the RoCE ports, such as Ethernet1/1-32")
+	f.StringVar(&o.ports, "ports", "", "the RoCE ports, such as Ethernet1/1-32 (default: those of --from, else example ports)")
 	f.StringVar(&o.from, "from", "", "a saved configuration: print only what it lacks")
 	f.StringVar(&o.fabric, "fabric", "", "a fabric's file, for the platform, ports, labels and mlag block of --device")
 	f.StringVar(&o.device, "device", "", "the device in --fabric")

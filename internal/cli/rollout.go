@@ -133,7 +133,11 @@ func (a *app) rolloutAction(action service.Action) *cobra.Command {
 		case rollout.Abort:
 			wanted = store.Aborted
 		case rollout.Skip, rollout.Confirm:
-			detach = true
+			// The rollout takes the decision up at its next look, so its status would still be the old one.
+			if detach = true; a.format != "json" {
+				a.out.line("Recorded. Rollout %s is %s: see lossless rollout show %[1]s --follow", r.ID, r.State)
+				return nil
+			}
 		}
 		err = a.follow(ctx, c, r, detach, wanted)
 		if order.Wave != 0 && errors.Is(err, exitFailed) {
@@ -144,7 +148,7 @@ func (a *app) rolloutAction(action service.Action) *cobra.Command {
 	f := cmd.Flags()
 	f.StringVar(&order.Reason, "reason", "", "why; needed to skip a device, to confirm a wait and to override a failed gate")
 	f.BoolVarP(&yes, "yes", "y", false, "do not ask")
-	f.BoolVar(&detach, "detach", false, "return without waiting for the rollout to come to rest")
+	f.BoolVar(&detach, "detach", false, "return without waiting for the rollout to come to rest, as skip and confirm always do")
 	switch action.Action {
 	case rollout.Approve:
 		f.StringVar(&order.PlanHash, "hash", "", "the hash of the plan that you reviewed; without it the plan is shown")

@@ -36,6 +36,7 @@ type Advice struct {
 	ZTR        string   `json:"ztr" doc:"What the NICs themselves say of programmable congestion control"`
 	Prove      []string `json:"prove,omitempty" doc:"The counters that will show that it works"`
 	NotClaimed []string `json:"not_claimed"`
+	Unread     []string `json:"unread,omitempty" doc:"The devices whose counters are missing or were reset"`
 }
 
 // evidence is an audit under load.
@@ -81,8 +82,14 @@ func Advise(in audit.Input, result *audit.Result) *Advice {
 	if in.Contract.Control() == contract.ZTR {
 		a.Current = ZTR
 	}
-	if missing := len(in.Devices) - len(ByDevice(t)); missing > 0 {
-		a.NotClaimed = append(a.NotClaimed, fmt.Sprintf("Anything about the devices whose counters are missing or were reset: %d of %d.", missing, len(in.Devices)))
+	for _, d := range in.Devices {
+		if !t.Complete(d.Node) {
+			a.Unread = append(a.Unread, d.Node.Name)
+		}
+	}
+	if n := len(a.Unread); n > 0 {
+		a.NotClaimed = append(a.NotClaimed, fmt.Sprintf("Anything about the devices whose counters are missing or were reset: %d of %d, such as %s.",
+			n, len(in.Devices), strings.Join(a.Unread[:min(n, 10)], ", ")))
 	}
 	a.ZTR, e.ztr = ztrSupport(in)
 	a.Option, a.Act, a.Why = e.choose(a.Current)

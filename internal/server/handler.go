@@ -37,6 +37,14 @@ func handler(svc *service.Service, log *slog.Logger, perSecond int, secure bool)
 	})
 	api.Mount(router, svc)
 	router.NotFound(pages(web.Handler(svc)))
+	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
+		for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+			if router.Match(chi.NewRouteContext(), method, r.URL.Path) {
+				w.Header().Add("Allow", method)
+			}
+		}
+		api.Unrouted(w, r, http.StatusMethodNotAllowed)
+	})
 	return router
 }
 
@@ -44,7 +52,7 @@ func handler(svc *service.Service, log *slog.Logger, perSecond int, secure bool)
 func pages(site http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasPrefix(r.URL.Path, "/api/") {
-			http.NotFound(w, r)
+			api.Unrouted(w, r, http.StatusNotFound)
 			return
 		}
 		site.ServeHTTP(w, r)

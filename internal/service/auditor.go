@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lossless-fabric/lossless/internal/audit"
+	"github.com/lossless-fabric/lossless/internal/audit/life"
 	"github.com/lossless-fabric/lossless/internal/contract"
 	"github.com/lossless-fabric/lossless/internal/cpu"
 	"github.com/lossless-fabric/lossless/internal/device"
@@ -122,14 +123,17 @@ func (s Audits) audit(ctx context.Context, info store.AuditInfo, m *meter) (foun
 		return found, err
 	}
 	result := j.run(devices)
+	var changed []life.Record
+	// Before the explanations, whose advice would read as "no plan can fix it".
+	if !info.Request.Stored {
+		if changed, err = j.follow(ctx, result, devices); err != nil {
+			return found, err
+		}
+	}
 	if err := j.explain(ctx, result.Findings); err != nil {
 		return found, err
 	}
-	found = outcomeOfAudit{result: result, contract: j.version}
-	if !info.Request.Stored {
-		found.changed, err = j.follow(ctx, result, devices)
-	}
-	return found, err
+	return outcomeOfAudit{result: result, contract: j.version, changed: changed}, nil
 }
 
 // audited keeps the nodes that an audit reads.

@@ -61,6 +61,7 @@ func gid(s *rule.Subject, byContract bool) {
 		pin.Severity = rule.Info
 	}
 	s.Raise(pin)
+	repin := "remove " + string(envGID) + ", so that NCCL 2.21 or later chooses, or set a RoCEv2 entry of the port's address under nic.nccl"
 	what := fmt.Sprintf("GID %d, which %s pins", index, envGID)
 	for _, p := range s.Ports {
 		if p.NIC == nil || len(p.NIC.GIDs) == 0 {
@@ -69,7 +70,7 @@ func gid(s *rule.Subject, byContract bool) {
 		}
 		at := slices.IndexFunc(p.NIC.GIDs, func(g qos.GID) bool { return g.Index == index })
 		if at < 0 {
-			s.Raise(rule.Note{Rule: qos.RuleGIDSelect, What: what, Expected: "an entry", Found: "none"}, p.Name)
+			s.Raise(rule.Note{Rule: qos.RuleGIDSelect, What: what, Advice: repin, Expected: "an entry", Found: "none"}, p.Name)
 			continue
 		}
 		g := p.NIC.GIDs[at]
@@ -80,11 +81,11 @@ func gid(s *rule.Subject, byContract bool) {
 		}
 		switch {
 		case g.Version == 1:
-			s.Raise(rule.Note{Rule: qos.RuleRoCEv2, Topic: qos.TopicHost, What: what, Expected: "RoCEv2", Found: "RoCEv1", Detail: "its packets have no DSCP and cannot be routed"}, p.Name)
+			s.Raise(rule.Note{Rule: qos.RuleRoCEv2, Topic: qos.TopicHost, What: what, Advice: repin, Expected: "RoCEv2", Found: "RoCEv1", Detail: "its packets have no DSCP and cannot be routed"}, p.Name)
 		case !routable(g) && slices.ContainsFunc(p.NIC.GIDs, routable):
-			s.Raise(rule.Note{Rule: qos.RuleGIDSelect, What: what, Expected: "the port's routable address", Found: "a link-local one"}, p.Name)
+			s.Raise(rule.Note{Rule: qos.RuleGIDSelect, What: what, Advice: repin, Expected: "the port's routable address", Found: "a link-local one"}, p.Name)
 		case !own && routable(g):
-			s.Raise(rule.Note{Rule: qos.RuleGIDSelect, What: what, Expected: "an address of the port", Found: g.Addr.String()}, p.Name)
+			s.Raise(rule.Note{Rule: qos.RuleGIDSelect, What: what, Advice: repin, Expected: "an address of the port", Found: g.Addr.String()}, p.Name)
 		}
 	}
 }

@@ -27,7 +27,7 @@ type Finding struct {
 	Unproved int64    `json:"unproved_pairs,omitempty" doc:"NIC pairs whose paths it keeps from being proved"`
 	// Topic is what to pass to Platform.Cite. It is empty where no configuration is to blame.
 	Topic qos.Topic `json:"topic,omitempty"`
-	// Advice is what to do in this case, where a plan cannot fix it.
+	// Advice is what to do where a plan cannot fix it. Explain may add a caution about the remedy instead.
 	Advice   string `json:"advice,omitempty"`
 	Evidence string `json:"evidence,omitempty" doc:"The device's own lines; filled on demand"`
 	Remedy   string `json:"remedy,omitempty" doc:"The native commands that fix it; filled on demand"`
