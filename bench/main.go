@@ -115,6 +115,11 @@ func run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if o.profiles != "" {
+		if err := os.MkdirAll(o.profiles, 0o750); err != nil {
+			return err
+		}
+	}
 	b := &bench{settings: o}
 	if b.dir, err = os.MkdirTemp("", "lossless-bench-"); err != nil {
 		return err
