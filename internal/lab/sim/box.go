@@ -177,7 +177,9 @@ func (b *Box) Reboot() { b.With(func(Model) { b.RebootLocked() }) }
 // device away for Options.RebootTime.
 func (b *Box) RebootLocked() {
 	b.stopTimers()
-	b.SetAway(true)
+	b.markAway(true)
+	// Cut last: after a reboot that takes no time, a client that dials again at once must find the device back.
+	defer b.CutAll()
 	b.model.Reboot()
 	b.Disrupt(Rebooted)
 	b.Changed()

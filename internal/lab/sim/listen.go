@@ -59,12 +59,16 @@ func (b *Box) login(user string, proved bool) bool {
 
 // SetAway makes the device unreachable, or reachable again.
 func (b *Box) SetAway(away bool) {
-	b.net.Lock()
-	b.away = away
-	b.net.Unlock()
+	b.markAway(away)
 	if away {
 		b.CutAll()
 	}
+}
+
+func (b *Box) markAway(away bool) {
+	b.net.Lock()
+	defer b.net.Unlock()
+	b.away = away
 }
 
 // Away reports whether the device is rebooting, unreachable or closed.
