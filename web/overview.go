@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -85,30 +84,47 @@ type overview struct {
 	Freezes  []store.Freeze
 }
 
-func showOverview(q *request) (err error) {
+// shownRollout is a fabric's active rollout, else its newest, else the zero one.
+func (q *request) shownRollout(fabricName string) (service.RolloutView, error) {
+	list, err := q.svc.Rollouts.List(q.Context(), fabricName, store.Cursor{Limit: 10})
+	if err != nil || len(list.Items) == 0 {
+		return service.RolloutView{}, err
+	}
+	active := slices.IndexFunc(list.Items, func(r store.Rollout) bool { return r.State.Active() })
+	return q.svc.Rollouts.Get(q.Context(), list.Items[max(active, 0)].ID)
+}
+
+func showOverview(q *request) error {
 	ctx, name := q.Context(), q.fabric()
 	var v overview
-	if v.Graph, v.FabricInfo, err = q.svc.Fabrics.Get(ctx, name); err != nil {
-		return err
-	}
-	contract, contractErr := q.svc.Contracts.Get(ctx, name, 0)
-	trend, trendErr := q.svc.Audits.List(ctx, name, true, store.Cursor{Limit: 60})
-	audits, auditsErr := q.svc.Audits.List(ctx, name, false, store.Cursor{Limit: 1})
-	rollouts, rolloutsErr := q.svc.Rollouts.List(ctx, name, store.Cursor{Limit: 10})
-	schedules, schedulesErr := q.svc.Schedules.List(ctx, name)
-	freezes, freezesErr := q.svc.Freezes.List(ctx, name)
-	if err := cmp.Or(optional(contractErr), trendErr, auditsErr, rolloutsErr, schedulesErr, freezesErr); err != nil {
-		return err
-	}
-	v.Contract, v.Trend, v.Newest, v.Schedule, v.Freezes = contract.Version, trend.Items, first(audits.Items), first(schedules), freezes
-	if v.Audit, err = q.lastAudit(name); err != nil {
-		return err
-	}
-	if len(rollouts.Items) > 0 {
-		active := slices.IndexFunc(rollouts.Items, func(r store.Rollout) bool { return r.State.Active() })
-		if v.Rollout, err = q.svc.Rollouts.Get(ctx, rollouts.Items[max(active, 0)].ID); err != nil {
+	err := together(
+		func() (err error) { v.Graph, v.FabricInfo, err = q.svc.Fabrics.Get(ctx, name); return err },
+		func() (err error) { v.Audit, err = q.lastAudit(name); return err },
+		func() (err error) { v.Rollout, err = q.shownRollout(name); return err },
+		func() (err error) { v.Freezes, err = q.svc.Freezes.List(ctx, name); return err },
+		func() error {
+			contract, err := q.svc.Contracts.Get(ctx, name, 0)
+			v.Contract = contract.Version
+			return optional(err)
+		},
+		func() error {
+			trend, err := q.svc.Audits.List(ctx, name, true, store.Cursor{Limit: 60})
+			v.Trend = trend.Items
 			return err
-		}
+		},
+		func() error {
+			audits, err := q.svc.Audits.List(ctx, name, false, store.Cursor{Limit: 1})
+			v.Newest = first(audits.Items)
+			return err
+		},
+		func() error {
+			schedules, err := q.svc.Schedules.List(ctx, name)
+			v.Schedule = first(schedules)
+			return err
+		},
+	)
+	if err != nil {
+		return err
 	}
 	live := v.Newest.State == store.Working || v.Rollout.State.Active()
 	return q.show(page{Title: name, Fabric: name, Section: "Overview", Live: live}, overviewPage(v))

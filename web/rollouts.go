@@ -29,8 +29,8 @@ type rolloutView struct {
 	service.RolloutView
 	// Open is nil while there is no wave.
 	Open *store.Wave
-	// Turns holds each device of the open wave, those in trouble first. One that has not started has no ID.
-	Turns   []store.Push
+	// Turns holds each device of the open wave, those in trouble first.
+	Turns   []store.Turn
 	Freezes []store.Freeze
 }
 
@@ -72,21 +72,12 @@ func currentWave(r store.Rollout) *store.Wave {
 	return found
 }
 
-func (q *request) turns(r store.Rollout, w *store.Wave) ([]store.Push, error) {
-	started := map[string]store.Push{}
-	for c := (store.Cursor{Limit: 1000}); ; {
-		list, err := q.svc.Rollouts.Pushes(q.Context(), r.ID, w.Number, c)
-		if err != nil {
-			return nil, err
-		}
-		for _, p := range list.Items {
-			started[p.Device] = p
-		}
-		if c.After = list.Next; c.After == "" {
-			break
-		}
+func (q *request) turns(r store.Rollout, w *store.Wave) ([]store.Turn, error) {
+	started, err := q.svc.Rollouts.Turns(q.Context(), r.ID, w.Number)
+	if err != nil {
+		return nil, err
 	}
-	turns := make([]store.Push, len(w.Devices))
+	turns := make([]store.Turn, len(w.Devices))
 	for i, name := range w.Devices {
 		if turns[i] = started[name]; turns[i].ID == "" {
 			turns[i].Device, turns[i].State = name, push.Pending
@@ -95,7 +86,7 @@ func (q *request) turns(r store.Rollout, w *store.Wave) ([]store.Push, error) {
 			}
 		}
 	}
-	slices.SortStableFunc(turns, func(a, b store.Push) int { return harm(b.State) - harm(a.State) })
+	slices.SortStableFunc(turns, func(a, b store.Turn) int { return harm(b.State) - harm(a.State) })
 	return turns, nil
 }
 

@@ -107,14 +107,10 @@ func (s Audits) Get(ctx context.Context, id string) (AuditView, error) {
 		return v, err
 	}
 	result, err1 := s.store.Audit(ctx, info)
-	records, err2 := s.store.Findings(ctx, info.Fabric)
+	lives, err2 := s.store.Lives(ctx, info.Fabric)
 	waivers, err3 := s.store.Waivers(ctx, info.Fabric)
 	if err := cmp.Or(err1, err2, err3); err != nil {
 		return v, err
-	}
-	lives := make(map[string]life.Life, len(records))
-	for _, r := range records {
-		lives[r.Key] = r.Life
 	}
 	v.Unread, v.Rules = result.Unread, result.Rules
 	v.Findings = make([]Finding, 0, len(result.Findings))

@@ -176,6 +176,14 @@ func (s Rollouts) Pushes(ctx context.Context, id string, wave int, c store.Curso
 	return s.store.PageOfPushes(ctx, id, wave, c)
 }
 
+// Turns gives the pushes that a wave has started, in brief and by device.
+func (s Rollouts) Turns(ctx context.Context, id string, wave int) (map[string]store.Turn, error) {
+	if _, err := s.rollout(ctx, auth.Viewer, id); err != nil {
+		return nil, err
+	}
+	return s.store.Turns(ctx, id, wave)
+}
+
 // PushView is one device's push, with its transcript and what it changed.
 type PushView struct {
 	store.PushDetail

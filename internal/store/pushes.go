@@ -121,6 +121,26 @@ func (r reader) PageOfPushes(ctx context.Context, rollout string, wave int, c Cu
 	})
 }
 
+// Turn is a push in brief. One that has not started has no ID.
+type Turn struct {
+	ID, Device, Error string
+	State             push.State
+}
+
+// Turns gives the pushes of one wave by device. It decodes only those with an error, since a wave may have thousands.
+func (r reader) Turns(ctx context.Context, rollout string, wave int) (map[string]Turn, error) {
+	rows, err := r.q.ListTurns(ctx, db.ListTurnsParams{Rollout: rollout, Wave: int64(wave)})
+	turns := make(map[string]Turn, len(rows))
+	for i := 0; err == nil && i < len(rows); i++ {
+		var record push.Record
+		if rows[i].Troubled != "" {
+			record, err = decode[push.Record](rows[i].Troubled)
+		}
+		turns[rows[i].Device] = Turn{ID: rows[i].ID, Device: rows[i].Device, Error: record.Error, State: push.State(rows[i].State)}
+	}
+	return turns, err
+}
+
 // Tally counts pushes by state.
 type Tally map[push.State]int
 

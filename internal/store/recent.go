@@ -17,7 +17,7 @@ import (
 // Each key changes with its content, so nothing has to be dropped when another server writes.
 type recent struct {
 	audits   *lru.Cache[string, *audit.Result]
-	findings *lru.Cache[findingsVersion, []life.Record]
+	findings *lru.Cache[findingsVersion, knownFindings]
 	// trees holds snapshots' contents, still compressed: a plan needs each twice, and its push again.
 	trees *lru.Cache[string, []byte]
 }
@@ -31,10 +31,15 @@ type findingsVersion struct {
 	db.FindingsVersionRow
 }
 
+type knownFindings struct {
+	records []life.Record
+	lives   map[string]life.Life
+}
+
 func newRecent() (r recent) {
 	const kept = 4
 	r.audits, _ = lru.New[string, *audit.Result](kept) // fails only for a size below 1
-	r.findings, _ = lru.New[findingsVersion, []life.Record](kept)
+	r.findings, _ = lru.New[findingsVersion, knownFindings](kept)
 	r.trees, _ = lru.New[string, []byte](keptTrees)
 	return r
 }
@@ -57,16 +62,30 @@ func (s *Store) Audit(ctx context.Context, a AuditInfo) (*audit.Result, error) {
 
 // Findings lists a fabric's open and resolved findings, the last changed first.
 func (s *Store) Findings(ctx context.Context, fabricName string) ([]life.Record, error) {
+	known, err := s.findings(ctx, fabricName)
+	return slices.Clone(known.records), err
+}
+
+// Lives gives the history of each of a fabric's findings by its key. The map is shared: do not edit it.
+func (s *Store) Lives(ctx context.Context, fabricName string) (map[string]life.Life, error) {
+	known, err := s.findings(ctx, fabricName)
+	return known.lives, err
+}
+
+func (s *Store) findings(ctx context.Context, fabricName string) (knownFindings, error) {
 	version, err := s.q.FindingsVersion(ctx, text(fabricName))
 	if err != nil {
-		return nil, err
+		return knownFindings{}, err
 	}
-	all, err := cached(s.recent.findings, findingsVersion{fabricName, version}, func() ([]life.Record, error) {
+	return cached(s.recent.findings, findingsVersion{fabricName, version}, func() (knownFindings, error) {
 		all, err := decodeAll[life.Record](s.q.ListFindings(ctx, text(fabricName)))
 		slices.SortFunc(all, func(a, b life.Record) int {
 			return cmp.Or(b.ChangedAt().Compare(a.ChangedAt()), b.Severity.Rank()-a.Severity.Rank(), strings.Compare(a.Key, b.Key))
 		})
-		return all, err
+		lives := make(map[string]life.Life, len(all))
+		for _, r := range all {
+			lives[r.Key] = r.Life
+		}
+		return knownFindings{all, lives}, err
 	})
-	return slices.Clone(all), err
 }

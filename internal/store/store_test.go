@@ -196,6 +196,13 @@ func leases(p pod) {
 	if before, target, err := later.Begun(ctx); err != nil || before.Settings["mtu"] != "1500" || target["mtu"] != "9216" {
 		p.t.Errorf("begun with %v and %v, %v", before, target, err)
 	}
+	for _, r := range []push.Record{{State: push.Applying}, {State: push.NeedsAttention, Error: `"mtu" was refused`}} {
+		p.must(later.Save(ctx, r, nil))
+		want := store.Turn{ID: pushID, Device: "leaf1", State: r.State, Error: r.Error}
+		if turns, err := p.Turns(ctx, id, 1); err != nil || len(turns) != 1 || turns["leaf1"] != want {
+			p.t.Errorf("the wave's turns are %v, %v; want %v", turns, err, want)
+		}
+	}
 }
 
 func schedules(p pod) {

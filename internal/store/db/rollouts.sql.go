@@ -603,6 +603,51 @@ func (q *Queries) ListRollouts(ctx context.Context, arg ListRolloutsParams) ([]R
 	return items, nil
 }
 
+const listTurns = `-- name: ListTurns :many
+SELECT id, device, state, CAST(CASE WHEN record LIKE '%"error":%' THEN record ELSE '' END AS TEXT) AS troubled
+FROM pushes WHERE rollout = $1 AND wave = $2
+`
+
+type ListTurnsParams struct {
+	Rollout string
+	Wave    int64
+}
+
+type ListTurnsRow struct {
+	ID       string
+	Device   string
+	State    string
+	Troubled string
+}
+
+func (q *Queries) ListTurns(ctx context.Context, arg ListTurnsParams) ([]ListTurnsRow, error) {
+	rows, err := q.db.QueryContext(ctx, listTurns, arg.Rollout, arg.Wave)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListTurnsRow
+	for rows.Next() {
+		var i ListTurnsRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Device,
+			&i.State,
+			&i.Troubled,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const pageOfPushes = `-- name: PageOfPushes :many
 SELECT id, rollout, wave, device, job, record, before_snapshot, after_snapshot, started_at, updated_at FROM pushes
 WHERE rollout = $1 AND (CAST($2 AS BIGINT) = 0 OR wave = $2) AND id > $3 ORDER BY id LIMIT CAST($4 AS BIGINT)

@@ -71,6 +71,10 @@ SELECT id, rollout, wave, device, job, record, before_snapshot, after_snapshot, 
 SELECT id, rollout, wave, device, job, record, before_snapshot, after_snapshot, started_at, updated_at FROM pushes
 WHERE rollout = $1 AND (CAST(sqlc.arg(wave) AS BIGINT) = 0 OR wave = sqlc.arg(wave)) AND id > sqlc.arg(above) ORDER BY id LIMIT CAST(sqlc.arg(most) AS BIGINT);
 
+-- name: ListTurns :many
+SELECT id, device, state, CAST(CASE WHEN record LIKE '%"error":%' THEN record ELSE '' END AS TEXT) AS troubled
+FROM pushes WHERE rollout = $1 AND wave = $2;
+
 -- name: CountWave :many
 SELECT state, count(*) AS pushes FROM pushes WHERE rollout = $1 AND wave = $2 GROUP BY state;
 
