@@ -8,6 +8,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/device"
 	"github.com/lossless-fabric/lossless/internal/fail"
 	"github.com/lossless-fabric/lossless/internal/gate"
+	"github.com/lossless-fabric/lossless/internal/portname"
 	"github.com/lossless-fabric/lossless/internal/push"
 	"github.com/lossless-fabric/lossless/internal/rollout"
 	"github.com/lossless-fabric/lossless/internal/service"
@@ -216,8 +217,7 @@ func written(r store.Rollout, wave int) (devices []string) {
 			devices = append(devices, w.Devices...)
 		}
 	}
-	slices.Sort(devices)
-	return slices.Compact(devices)
+	return portname.Sorted(devices)
 }
 
 // failedGate is the wave that going on would override, or nil.

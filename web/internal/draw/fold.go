@@ -112,21 +112,28 @@ func (t Tiers) Open(p Place) Tiers {
 
 // Links joins each two groups that have a cable between them.
 func (t Tiers) Links() (links []Link) {
-	places := map[*fabric.Node]Place{}
+	var places []Place
+	// number counts a node's group from 1, by the node's index. A map is slow for a fabric's 100,000 ports.
+	var number []int
 	for row, groups := range t {
 		for box, g := range groups {
+			places = append(places, Place{row, box})
 			for _, n := range g.Nodes {
-				places[n] = Place{row, box}
+				number = append(number, make([]int, max(0, n.Index+1-len(number)))...)
+				number[n.Index] = len(places)
 			}
 		}
 	}
-	seen := map[Link]bool{}
-	for _, g := range slices.Concat(t...) {
+	for i, g := range slices.Concat(t...) {
+		joined := make([]bool, len(places)+1)
 		for _, n := range g.Nodes {
 			for _, port := range n.RoCE {
-				far, shown := places[port.Far]
-				if l := (Link{A: places[n], B: far}); shown && l.A != l.B && !seen[l] {
-					seen[l], seen[Link{A: l.B, B: l.A}], links = true, true, append(links, l)
+				if port.Far == nil || port.Far.Index >= len(number) {
+					continue
+				}
+				// An earlier group has made its own links.
+				if far := number[port.Far.Index]; far > i+1 && !joined[far] {
+					joined[far], links = true, append(links, Link{A: places[i], B: places[far-1]})
 				}
 			}
 		}
