@@ -22,7 +22,20 @@ func (s Events) List(ctx context.Context, filter store.EventFilter, c store.Curs
 	if err := auth.Require(ctx, auth.Viewer, cmp.Or(filter.Fabric, auth.Everywhere)); err != nil {
 		return store.Page[store.Event]{}, err
 	}
-	return s.store.Events(ctx, filter, c)
+	page, err := s.store.Events(ctx, filter, c)
+	if err == nil && len(page.Items) == 0 && filter.Fabric != "" {
+		err = s.everExisted(ctx, filter.Fabric)
+	}
+	return page, err
+}
+
+// everExisted also passes a fabric that was removed, since its events stay.
+func (s Events) everExisted(ctx context.Context, fabricName string) error {
+	page, err := s.store.Events(ctx, store.EventFilter{Fabric: fabricName}, store.Cursor{Limit: 1})
+	if err == nil && len(page.Items) == 0 {
+		_, err = s.store.FabricInfo(ctx, fabricName)
+	}
+	return err
 }
 
 // Download is a file that has been allowed, and is yet to be written.
