@@ -88,3 +88,20 @@ func TestDriftIsFoundExplainedWaivedAndFixed(t *testing.T) {
 		t.Errorf("the schedule fires at %s", s.NextAt)
 	}
 }
+
+func TestFixSaysWhatToDoWhereAPushCannot(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, lab.Config{Spines: 1, Leaves: 2, Hosts: 2, Platforms: []string{"cumulus"}, State: sim.Compliant, Idle: true})
+	h.Inject(lab.Fault{Device: "host1", Kind: lab.Kind(sim.EditGIDv1)})
+	pinned := harness.JSON[service.AuditView](h, 2, "audit", "lab", "--sample", "0s").Findings[0]
+	testenv.Contains(t, h.Must(1, "finding", "fix", "lab", pinned.Key), "a push cannot fix this", "on host1: "+pinned.Advice)
+
+	// Only the plan shows that this one has no fix.
+	h.Edit("contract.yaml", "mode: lossless", "mode: lossless\nvalidated: {speed: 10G}")
+	found := harness.JSON[service.AuditView](h, 2, "audit", "lab", "--sample", "0s").Findings
+	i := slices.IndexFunc(found, func(f service.Finding) bool { return f.Rule == "profile-portable" })
+	if i < 0 {
+		t.Fatalf("the findings are %+v", found)
+	}
+	testenv.Contains(t, h.Must(0, "finding", "fix", "lab", found[i].Key), "A push cannot fix this", "Run a marked load test")
+}

@@ -60,6 +60,16 @@ func (a *app) findingCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if planOutcome(p) == nil {
+			chosen, err := v.Choose(args[1:])
+			if err != nil {
+				return err
+			}
+			return show(a, p, func() {
+				a.out.line("A push cannot fix this: the devices already have all that the contract asks. If a new audit still finds it:")
+				a.out.block(plain, "", service.WhatToDo(chosen))
+			})
+		}
 		return errors.Join(show(a, p, func() { a.out.plan(p, false); a.out.howToApply(p) }), planOutcome(p))
 	})
 	for _, cmd := range []*cobra.Command{one, fix} {

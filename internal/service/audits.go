@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lossless-fabric/lossless/internal/audit"
 	"github.com/lossless-fabric/lossless/internal/audit/life"
+	"github.com/lossless-fabric/lossless/internal/audit/rule"
 	"github.com/lossless-fabric/lossless/internal/auth"
 	"github.com/lossless-fabric/lossless/internal/fail"
 	"github.com/lossless-fabric/lossless/internal/report"
@@ -171,6 +173,44 @@ func (v AuditView) find(key string) (Finding, error) {
 	return Finding{}, fail.NotFound.New("audit %s has no finding %q", v.ID, key)
 }
 
+// Choose returns the findings with these keys, or all above info for none.
+func (v AuditView) Choose(keys []string) (chosen []Finding, err error) {
+	if len(keys) == 0 {
+		return slices.DeleteFunc(slices.Clone(v.Findings), func(f Finding) bool { return f.Severity == audit.Info }), nil
+	}
+	for _, key := range keys {
+		f, err := v.find(key)
+		if err != nil {
+			return nil, err
+		}
+		chosen = append(chosen, f)
+	}
+	return chosen, nil
+}
+
+// pushMayFix is false only where no plan is needed to tell. Advice may be a mere caution, and then the history has a cause.
+func (f Finding) pushMayFix() bool {
+	byHand := f.Advice != "" && f.Remedy == "" && f.Cause == "" && !f.FirstSeen.IsZero()
+	return f.Topic != "" && !byHand
+}
+
+// WhatToDo lists the first few findings, each with what a person can do about it.
+func WhatToDo(findings []Finding) string {
+	const shown = 5
+	var lines []string
+	for _, f := range findings[:min(len(findings), shown)] {
+		r, _ := rule.Get(f.Rule)
+		if f.Remedy != "" { // the advice is then a caution about those commands
+			f.Advice = ""
+		}
+		lines = append(lines, fmt.Sprintf("  %s on %s: %s", f.Rule, f.Device, cmp.Or(f.Advice, r.Remedy)))
+	}
+	if len(findings) > shown {
+		lines = append(lines, fmt.Sprintf("  and %d more, which the audit lists", len(findings)-shown))
+	}
+	return strings.Join(lines, "\n")
+}
+
 // Fix starts a plan for the devices of some findings, or of all above info for none. Each device
 // gets its whole change: ports share policies, so that part of one is often the larger edit.
 func (s Audits) Fix(ctx context.Context, id string, keys []string, key string) (store.PlanInfo, error) {
@@ -178,22 +218,21 @@ func (s Audits) Fix(ctx context.Context, id string, keys []string, key string) (
 	if err == nil {
 		err = auth.Require(ctx, auth.Operator, v.Fabric)
 	}
-	var devices []string
-	for i := 0; err == nil && i < len(keys); i++ {
-		var f Finding
-		f, err = v.find(keys[i])
-		devices = append(devices, f.Device)
-	}
 	if err != nil {
 		return store.PlanInfo{}, err
 	}
-	for _, f := range v.Findings {
-		if len(keys) == 0 && f.Severity != audit.Info {
-			devices = append(devices, f.Device)
-		}
-	}
-	if len(devices) == 0 {
+	chosen, err := v.Choose(keys)
+	switch {
+	case err != nil:
+		return store.PlanInfo{}, err
+	case len(chosen) == 0:
 		return store.PlanInfo{}, fail.Conflict.New("audit %s has nothing to fix", id)
+	case !slices.ContainsFunc(chosen, Finding.pushMayFix):
+		return store.PlanInfo{}, fail.Conflict.New("a push cannot fix this, since the cause is not a setting that a plan writes:\n%s", WhatToDo(chosen))
+	}
+	var devices []string
+	for _, f := range chosen {
+		devices = append(devices, f.Device)
 	}
 	slices.Sort(devices)
 	return Plans(s).Create(ctx, v.Fabric, store.PlanRequest{Select: slices.Compact(devices)}, key)
