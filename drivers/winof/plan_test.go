@@ -69,9 +69,12 @@ func TestRefusals(t *testing.T) {
 		"marking of CNPs": func(_ conf.Config, _ qos.Intent, p *qos.PortIntent) { p.NIC.CNPDSCP = qos.Some(46) },
 		"force_tos":       func(_ conf.Config, _ qos.Intent, p *qos.PortIntent) { p.NIC.Force = true },
 		"one DSCP for a":  func(_ conf.Config, _ qos.Intent, p *qos.PortIntent) { p.Classes[0].DSCP |= qos.DSCPs(34) },
-		"must keep some":  func(_ conf.Config, _ qos.Intent, p *qos.PortIntent) { p.Classes[0].Bandwidth = qos.Some(100) },
-		"Group Policy":    func(c conf.Config, _ qos.Intent, _ *qos.PortIntent) { c.Facts[conf.P(keyActive, "domain")] = "445 5" },
-		"does not list":   func(c conf.Config, _ qos.Intent, _ *qos.PortIntent) { delete(c.Settings, adapterPath("M1", keyQoS)) },
+		"data at priority 0 needs a DSCP from 0 to 7, since the adapter is taken to receive DSCP 26 at priority 3": func(_ conf.Config, _ qos.Intent, p *qos.PortIntent) {
+			p.Classes[0].Priority = 0
+		},
+		"must keep some": func(_ conf.Config, _ qos.Intent, p *qos.PortIntent) { p.Classes[0].Bandwidth = qos.Some(100) },
+		"Group Policy":   func(c conf.Config, _ qos.Intent, _ *qos.PortIntent) { c.Facts[conf.P(keyActive, "domain")] = "445 5" },
+		"does not list":  func(c conf.Config, _ qos.Intent, _ *qos.PortIntent) { delete(c.Settings, adapterPath("M1", keyQoS)) },
 	} {
 		c, in, port := fresh("M1")
 		edit(c, in, port)

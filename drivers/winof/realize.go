@@ -56,11 +56,28 @@ func (p platform) Realize(c conf.Config, in qos.Intent) (device.Realized, error)
 		return device.Realized{}, err
 	}
 	if gaps := qos.Unmet(&state, in); len(gaps) > 0 {
+		for _, name := range adapters {
+			if err := refusePriorityZero(in.Ports[name]); err != nil {
+				return device.Realized{}, fmt.Errorf("%s: %w", name, err)
+			}
+		}
 		return device.Realized{}, fmt.Errorf("%s; Windows has one set of policies, PFC priorities and classes for all adapters, and one DSCP for a priority: %s", gaps[0], overrideHint)
 	}
 	d.warnOfOthers(c.Settings, adapters)
 	d.State = &state
 	return d.Realized, nil
+}
+
+// refusePriorityZero names the case that receiveMap has no entry for.
+func refusePriorityZero(want *qos.PortIntent) error {
+	for _, class := range want.Classes {
+		for _, dscp := range class.DSCP.Values() {
+			if class.Role == qos.Data && class.Priority == 0 && dscp>>3 != 0 && want.Trust != qos.TrustPCP {
+				return fmt.Errorf("data at priority 0 needs a DSCP from 0 to 7, since the adapter is taken to receive DSCP %d at priority %d: use another priority or DSCP, or %s", dscp, dscp>>3, overrideHint)
+			}
+		}
+	}
+	return nil
 }
 
 func netDirectPorts(knob string) ([]int, error) {
