@@ -61,7 +61,8 @@ func (a *app) contractCommand() *cobra.Command {
 		return a.showDiff(ctx, c, client.Path("/fabrics/%s/contracts/%s/diff/%s", args...))
 	})
 	presets := a.remote("presets FABRIC [NAME]", "List the contracts to start from, or print one", a.showPresets)
-	return group("contract", "Show a contract's versions, and presets", limitFlag(list, &limit), one, diff, presets)
+	preview := a.remote("preview FABRIC FILE", "Check a contract and show what each of the fabric's platforms would get, storing nothing", a.previewContract)
+	return group("contract", "Show a contract's versions and presets, and preview one", limitFlag(list, &limit), one, diff, presets, preview)
 }
 
 func (a *app) showPresets(ctx context.Context, c client.Client, args []string) error {

@@ -96,8 +96,6 @@ type Nothing *struct{}
 
 // Call sends in as JSON, and decodes the reply.
 func Call[Out, In any](ctx context.Context, c Client, method, path string, in In) (out Out, err error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
 	data, err := json.Marshal(in)
 	if err != nil {
 		return out, err
@@ -105,6 +103,13 @@ func Call[Out, In any](ctx context.Context, c Client, method, path string, in In
 	if string(data) == "null" {
 		data = nil
 	}
+	return Send[Out](ctx, c, method, path, data)
+}
+
+// Send is Call with a body that is ready, such as a document.
+func Send[Out any](ctx context.Context, c Client, method, path string, data []byte) (out Out, err error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
 	body, err := c.Open(ctx, method, path, data)
 	if err != nil {
 		return out, err
