@@ -5,10 +5,10 @@ package dial
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net"
@@ -21,6 +21,33 @@ import (
 
 // MaxReply bounds one reply from a device, in bytes. The largest real configurations are a few MB.
 const MaxReply = 64 << 20
+
+// Hop is something on the way to a device.
+type Hop string
+
+// The hops.
+const (
+	JumpHost Hop = "jump host"
+	Proxy    Hop = "proxy"
+)
+
+// HopError is a failure of a hop itself, which says nothing about the device or its credential.
+type HopError struct {
+	Hop Hop
+	Err error
+}
+
+func (e *HopError) Error() string { return string(e.Hop) + ": " + e.Err.Error() }
+
+func (e *HopError) Unwrap() error { return e.Err }
+
+// HopOf returns the hop that failed first on the way, or "".
+func HopOf(err error) Hop {
+	if e, ok := errors.AsType[*HopError](err); ok {
+		return cmp.Or(HopOf(e.Err), e.Hop)
+	}
+	return ""
+}
 
 // TCP connects to address, through the target's jump host or proxy if it has one.
 func TCP(ctx context.Context, t device.Target, address string) (net.Conn, error) {
@@ -40,7 +67,7 @@ func TCP(ctx context.Context, t device.Target, address string) (net.Conn, error)
 		return c, nil
 	}
 	if device.FailureOf(err) != "" {
-		return nil, fmt.Errorf("jump host: %w", err)
+		return nil, &HopError{JumpHost, err}
 	}
 	failure := device.Unreachable
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
@@ -72,22 +99,21 @@ func throughProxy(ctx context.Context, t device.Target, address string) (net.Con
 	}
 	c, err := open(ctx, "tcp", net.JoinHostPort(u.Hostname(), port))
 	if err != nil {
-		return nil, fmt.Errorf("proxy: %w", err)
+		return nil, &HopError{Proxy, err}
 	}
 	defer context.AfterFunc(ctx, func() { _ = c.Close() })()
 	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: address}, Host: address, Header: http.Header{}}
-	if password, ok := u.User.Password(); ok {
-		request.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(u.User.Username()+":"+password)))
-	}
 	reader := bufio.NewReader(c)
 	if err = request.Write(c); err == nil {
 		var reply *http.Response
 		if reply, err = http.ReadResponse(reader, request); err == nil && reply.StatusCode != http.StatusOK { //nolint:bodyclose // the body is the tunnel
-			err = errors.New(reply.Status)
+			if err = errors.New(reply.Status); reply.StatusCode >= http.StatusInternalServerError { // it tried, and the far end is at fault
+				return nil, errors.Join(fmt.Errorf("proxy: %w", err), c.Close())
+			}
 		}
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("proxy: %w", err), c.Close())
+		return nil, errors.Join(&HopError{Proxy, err}, c.Close())
 	}
 	return bufferedConn{Conn: c, reader: reader}, nil
 }

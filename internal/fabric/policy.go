@@ -224,7 +224,7 @@ func (p Policy) validate(ps *document.Problems) {
 func checkURL(ps *document.Problems, path, text string) {
 	switch u, err := url.Parse(text); {
 	case err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https":
-		ps.Add(path, "is not a URL: write it like https://example.net/path")
+		ps.Add(path, "is not an http or https URL: write it like https://example.net/path")
 	case u.User != nil:
 		ps.Add(path, "must not hold a user name or password: fabric documents are not secret")
 	}

@@ -103,7 +103,7 @@ func (f *Fabric) Address(ctx context.Context, n *fabric.Node) (device.Target, er
 	credential, _, err := f.fleet.credential(ctx, a.Jump.Credential)
 	t.Jump = &device.Target{
 		Name: a.Jump.Address, Address: fabric.WithPort(a.Jump.Address, 22), Credential: credential, Proxy: a.Proxy, Timeouts: t.Timeouts,
-		Trust: device.Trust{Pins: a.Jump.Pins, KnownHosts: f.Trust.KnownHosts},
+		Trust: device.Trust{Pins: a.Jump.Pins, KnownHosts: f.Trust.KnownHosts, CA: f.Trust.CA},
 	}
 	return t, err
 }

@@ -110,7 +110,7 @@ func (g *guard) leave(ctx context.Context, name string, err error) {
 	if err == nil {
 		g.proven, g.refusers = time.Now(), nil
 	}
-	if device.FailureOf(err) != device.BadLogin || slices.Contains(g.refusers, name) || g.stopped != "" {
+	if device.FailureOf(err) != device.BadLogin || dial.HopOf(err) != "" || slices.Contains(g.refusers, name) || g.stopped != "" {
 		return
 	}
 	if g.proven, g.refusers = (time.Time{}), append(g.refusers, name); len(g.refusers) < maxRefusals {

@@ -39,7 +39,7 @@ func checkUp(ctx context.Context, f *fleet.Fabric, nodes []*fabric.Node, m *mete
 			return d, cmp.Or(ctx.Err(), err)
 		}
 		d.Fails, d.Error = stage(err), err.Error()
-		d.Advice = advice(d.Fails, f, n)
+		d.Advice = cmp.Or(hopAdvice(d.Fails, dial.HopOf(err)), advice(d.Fails, f, n))
 		return d, nil
 	})
 	c := &Checkup{Devices: devices}
@@ -121,6 +121,21 @@ func stage(err error) device.Failure {
 		return device.BadLogin
 	}
 	return device.Unsupported
+}
+
+// hopAdvice is empty where the device itself fails.
+func hopAdvice(fails device.Failure, hop dial.Hop) string {
+	switch {
+	case hop == "":
+		return ""
+	case hop == dial.Proxy:
+		return "check the proxy's URL, and that it allows CONNECT to this port without a login"
+	case fails == device.Untrusted:
+		return "compare the fingerprint with the jump host's own, and add it to jump.pins in the fabric document"
+	case fails == device.BadLogin:
+		return "import a credential that the jump host accepts, and name it as jump.credential"
+	}
+	return "check jump.address, and that the server can reach SSH there"
 }
 
 func advice(fails device.Failure, f *fleet.Fabric, n *fabric.Node) string {
