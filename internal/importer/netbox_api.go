@@ -165,6 +165,8 @@ func (c *netboxClient) get(ctx context.Context, endpoint string, query url.Value
 		err = fmt.Errorf("it redirects (HTTP %d), and the token is not sent on: give the final address", code)
 	case code == http.StatusBadRequest:
 		err = errors.New("it refuses the query (HTTP 400): check the filter in the address")
+	case code == http.StatusNotFound:
+		err = errors.New("it has no API there (HTTP 404): give the address of its start page or of its list of devices, with a filter such as ?site=pod1")
 	case code != http.StatusOK:
 		err = fmt.Errorf("it answers HTTP %d", code)
 	case json.NewDecoder(io.LimitReader(reply.Body, MaxFileSize)).Decode(&page) != nil || page.Results == nil:

@@ -147,8 +147,11 @@ func TestNetBoxRefusals(t *testing.T) {
 	guarded := mockNetBox{authorization: "Token right"}.start(t)
 	moved := httptest.NewServer(http.RedirectHandler(guarded, http.StatusFound))
 	defer moved.Close()
+	missing := httptest.NewServer(http.NotFoundHandler())
+	defer missing.Close()
 	for want, address := range map[string]string{
-		"the token is missing, wrong": guarded, "it redirects": moved.URL,
+		"give the address of its start page": missing.URL + "/dcim/sites/3/",
+		"the token is missing, wrong":        guarded, "it redirects": moved.URL,
 		"no user or password": strings.Replace(guarded, "//", "//admin:hunter2@", 1), "like https://": strings.TrimPrefix(guarded, "http://"),
 	} {
 		if _, err := importer.FetchNetBox(t.Context(), address, "hunter2"); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {

@@ -212,6 +212,18 @@ skipped f1[Sheet4]: the sheet is hidden
 skipped f1[Sheet1]: the sheet has no header of devices or cables`)
 }
 
+func TestWorkbookNumbersWithAThousandsFormat(t *testing.T) {
+	t.Parallel()
+	book := workbook(t, func(f *excelize.File) {
+		style, _ := f.NewStyle(&excelize.Style{NumFmt: 3}) // #,##0
+		for sheet, cell := range map[string]string{"Sheet1": "E2", "Sheet2": "F2"} {
+			_ = f.SetCellInt(sheet, cell, 2222)
+			_ = f.SetCellStyle(sheet, cell, cell, style)
+		}
+	}, "Name,OS,Address,Port\nleaf1,nxos,192.0.2.1", "A-Node,A-Port,Z-Node,Z-Port,Length (m)\nleaf1,Eth1/1,far,p1")
+	expect(t, build(t, book), "leaf1 nxos 192.0.2.1:2222\nfar unmanaged\nleaf1:Ethernet1/1 far:p1 2222m")
+}
+
 func archive(t testing.TB, name string, content []byte) string {
 	t.Helper()
 	var b bytes.Buffer

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -71,6 +72,9 @@ func (s *Source) workbookTables(data []byte) (tables []*table, err error) {
 		if len(grid) == 0 {
 			continue
 		}
+		if err := ungroup(book, name, grid); err != nil {
+			return nil, fmt.Errorf("sheet %s: %w", name, err)
+		}
 		merged, err := book.GetMergeCells(name, true)
 		if err != nil {
 			return nil, fmt.Errorf("sheet %s: %w", name, err)
@@ -82,6 +86,24 @@ func (s *Source) workbookTables(data []byte) (tables []*table, err error) {
 		tables = append(tables, t)
 	}
 	return tables, nil
+}
+
+var thousands = regexp.MustCompile(`^\d{1,3}(,\d{3})+(\.\d+)?$`)
+
+// ungroup puts back the numbers that a cell's format shows as 1,200. Text that was typed so stays, as it may mean 1.2.
+func ungroup(book *excelize.File, sheet string, grid [][]string) error {
+	if !slices.ContainsFunc(grid, func(row []string) bool { return slices.ContainsFunc(row, thousands.MatchString) }) {
+		return nil
+	}
+	raw, err := book.GetRows(sheet, excelize.Options{RawCellValue: true})
+	for r := range min(len(grid), len(raw)) {
+		for c := range min(len(grid[r]), len(raw[r])) {
+			if thousands.MatchString(grid[r][c]) {
+				grid[r][c] = raw[r][c]
+			}
+		}
+	}
+	return err
 }
 
 // spread repeats a value down the rows that its cell is merged over, as with one switch and its many ports.
