@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/lossless-fabric/lossless/internal/harness"
+	"github.com/lossless-fabric/lossless/internal/hook"
 	"github.com/lossless-fabric/lossless/internal/server"
 	"github.com/lossless-fabric/lossless/internal/store"
 	"github.com/lossless-fabric/lossless/internal/testenv"
@@ -52,4 +53,13 @@ func TestContractPreviewStoresNothing(t *testing.T) {
 	testenv.Contains(t, h.Must(1, "contract", "preview", "pod1", "-"), "refused: ", "data at priority 0 needs a DSCP from 0 to 7")
 	h.Stdin = "kind: contract\nmode: lossless\nroce: {dscp: 26, priority: 9}\n"
 	testenv.Contains(t, h.Must(1, "contract", "preview", "pod1", "-"), ":3", "roce.priority")
+}
+
+func TestImportWarnsOfAHookThatTheServerLacks(t *testing.T) {
+	t.Parallel()
+	h := harness.Serve(t, server.Config{Hooks: hook.Commands{"slurm": {"true"}}})
+	h.Stdin = "{kind: fabric, name: pod1, devices: [], rollout: {hooks: [{command: slurm}, {command: slurn}]}}"
+	out := h.Must(0, "import", "-")
+	testenv.Contains(t, out, `names the hook command "slurn"`)
+	testenv.Is(t, "warnings", strings.Count(out, "warning:"), 1)
 }

@@ -269,6 +269,11 @@ func (b *batch) pendingFabric(ctx context.Context, d *draft, result *ImportResul
 			result.Warnings = append(result.Warnings, fmt.Sprintf("fabric %s names the credential %q, which is not stored yet", d.name, name))
 		}
 	}
+	for _, h := range merged.Rollout.Hooks {
+		if h.Command != "" && len(b.config.Hooks[h.Command]) == 0 {
+			result.Warnings = append(result.Warnings, fmt.Sprintf("fabric %s names the hook command %q, which this server's configuration file lacks: a rollout would pause there", d.name, h.Command))
+		}
+	}
 	return p, err
 }
 
