@@ -169,7 +169,9 @@ func TestOIDC(t *testing.T) {
 	c.get(strings.Replace(back, "code=", "code=x", 1)).is(http.StatusForbidden, "provider refused")
 
 	c, back = visit("1", "admin", "chess")
-	c.get(back).is(http.StatusForbidden, "has a role here")
+	c.get(back).is(http.StatusForbidden, "has a role here: the provider names chess")
+	c, back = visit("4", "dave")
+	c.get(back).is(http.StatusForbidden, "names no group for oidc:dave")
 	testenv.Contains(t, token.Must(0, "whoami"), "oidc:admin: no role")
 
 	h.Must(0, "user", "disable", "oidc:admin")

@@ -58,8 +58,11 @@ func (s Sessions) WithOIDC(ctx context.Context, ticket string, query url.Values)
 	if err != nil {
 		return Session{}, err
 	}
+	if len(person.Groups) == 0 {
+		return Session{}, fail.Forbidden.New("the provider's ID token names no group for %s, and only a group has a role here: if there should be one, have an admin check oidc.scopes and oidc.groups_claim", name)
+	}
 	if !admitted {
-		return Session{}, fail.Forbidden.New("none of the groups of %s has a role here", name)
+		return Session{}, fail.Forbidden.New("none of the groups of %s has a role here: the provider names %.300s", name, strings.Join(person.Groups, ", "))
 	}
 	return s.open(ctx, store.Login{Kind: userLogin, Subject: name})
 }
