@@ -47,8 +47,14 @@ func showEvents(q *request) error {
 // subjectPage is the page of what an event is about, or "".
 func subjectPage(e store.Event) string {
 	switch kind, _, _ := strings.Cut(e.Kind, "."); kind {
-	case "rollout", "plan", "audit":
+	case "rollout", "plan", "audit", "trial", "checkup", "storm", "validation":
 		return at(kind+"s", e.Subject)
+	case "wave", "gate", "push", "phase":
+		return at("rollouts", e.Subject)
+	case "discovery":
+		return at("discoveries", e.Subject)
+	case "advice":
+		return at("recommendations", e.Subject)
 	case "findings":
 		return at("audits", e.Subject)
 	}

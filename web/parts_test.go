@@ -88,3 +88,20 @@ func TestADeviceThatNoAuditSawIsNotCompliant(t *testing.T) {
 		}
 	}
 }
+
+func TestEventsLinkToPagesThatExist(t *testing.T) {
+	t.Parallel()
+	mux := http.NewServeMux()
+	for _, r := range Routes() {
+		mux.Handle(r.Pattern, http.NotFoundHandler())
+	}
+	for kind, want := range map[string]string{
+		"gate.pass": "rollouts", "push.done": "rollouts", "wave.started": "rollouts", "phase.started": "rollouts", "findings.opened": "audits", "trial.started": "trials",
+		"checkup.started": "checkups", "storm.started": "storms", "validation.started": "validations", "discovery.started": "discoveries", "advice.started": "recommendations",
+	} {
+		page := subjectPage(store.Event{Kind: kind, Subject: "7"})
+		if _, route := mux.Handler(httptest.NewRequest(http.MethodGet, "http://example.net"+page, nil)); route != "GET /"+want+"/{id}" {
+			t.Errorf("%s leads to %q, which is the route %q", kind, page, route)
+		}
+	}
+}
