@@ -105,3 +105,15 @@ func TestFixSaysWhatToDoWhereAPushCannot(t *testing.T) {
 	}
 	testenv.Contains(t, h.Must(0, "finding", "fix", "lab", found[i].Key), "A push cannot fix this", "Run a marked load test")
 }
+
+func TestFixPlansForASymptomOfASetting(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, lab.Config{Spines: 1, Leaves: 2, Hosts: 4, Platforms: []string{"cumulus"}, State: sim.Compliant})
+	h.Inject(lab.Fault{Device: "host1", Kind: "np-off"})
+	found := harness.JSON[service.AuditView](h, 2, "audit", "lab", "--sample", "1s").Findings
+	i := slices.IndexFunc(found, func(f service.Finding) bool { return f.Rule == "np-silent" })
+	if i < 0 {
+		t.Fatalf("the findings are %+v", found)
+	}
+	testenv.Contains(t, h.Must(2, "finding", "fix", "lab", found[i].Key), "1 to change")
+}

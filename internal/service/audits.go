@@ -188,6 +188,15 @@ func (v AuditView) Choose(keys []string) (chosen []Finding, err error) {
 	return chosen, nil
 }
 
+// pushMayHelp also counts a finding that blames no setting, such as a counter's, if its device has one that does.
+func (v AuditView) pushMayHelp(chosen []Finding) bool {
+	faulty := map[string]bool{}
+	for _, f := range slices.Concat(v.Findings, v.Waived) {
+		faulty[f.Device] = faulty[f.Device] || f.Severity != audit.Info && f.pushMayFix()
+	}
+	return slices.ContainsFunc(chosen, func(f Finding) bool { return f.pushMayFix() || f.Topic == "" && faulty[f.Device] })
+}
+
 // pushMayFix is false only where no plan is needed to tell. Advice may be a mere caution, and then the history has a cause.
 func (f Finding) pushMayFix() bool {
 	byHand := f.Advice != "" && f.Remedy == "" && f.Cause == "" && !f.FirstSeen.IsZero()
@@ -227,8 +236,8 @@ func (s Audits) Fix(ctx context.Context, id string, keys []string, key string) (
 		return store.PlanInfo{}, err
 	case len(chosen) == 0:
 		return store.PlanInfo{}, fail.Conflict.New("audit %s has nothing to fix", id)
-	case !slices.ContainsFunc(chosen, Finding.pushMayFix):
-		return store.PlanInfo{}, fail.Conflict.New("a push cannot fix this, since the cause is not a setting that a plan writes:\n%s", WhatToDo(chosen))
+	case !v.pushMayHelp(chosen):
+		return store.PlanInfo{}, fail.Conflict.New("a push cannot fix this, since no setting that a plan writes on its device is to blame:\n%s", WhatToDo(chosen))
 	}
 	var devices []string
 	for _, f := range chosen {
