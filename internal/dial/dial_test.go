@@ -61,6 +61,7 @@ type sshServer struct {
 	device.Target
 	hostKey          ssh.PublicKey
 	tries, forwarded atomic.Int32
+	connections      atomic.Int32
 }
 
 var errDenied = errors.New("denied")
@@ -85,6 +86,7 @@ func startSSH(t *testing.T, at string, config ssh.ServerConfig) *sshServer {
 	config.AddHostKey(host)
 	serve(t, l, func(c net.Conn) {
 		defer c.Close()
+		s.connections.Add(1)
 		_, channels, requests, err := ssh.NewServerConn(c, &config)
 		if err != nil {
 			return

@@ -85,7 +85,7 @@ func (p *jumpPool) acquire(key hopKey) (h *hop, first bool) {
 func (p *jumpPool) logIn(ctx context.Context, key hopKey, h *hop, jump device.Target) {
 	client, err := SSH(ctx, jump, jump.Address)
 	if e, ok := errors.AsType[*device.Error](err); ok && e.Failure == device.Untrusted {
-		e.Hint = "if it is the jump host's key of that type, add it to jump.pins" // device trust pins only devices
+		e.Hint = "if it is the jump host's key, add it to jump.pins" // device trust pins only devices
 	}
 	p.mu.Lock()
 	if h.client, h.err = client, err; device.FailureOf(err) == device.BadLogin {

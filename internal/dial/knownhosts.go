@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
+
+	"github.com/lossless-fabric/lossless/internal/device"
 )
 
 // knownKeys are the known_hosts entries of one address. Package knownhosts reads only files, and
@@ -62,15 +64,28 @@ func (k knownKeys) algorithms() []string {
 	}
 	var preferred []string
 	for _, key := range k.hosts {
-		if key.Type() == ssh.KeyAlgoRSA {
-			preferred = append(preferred, ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256)
-		}
-		preferred = append(preferred, key.Type())
+		preferred = append(preferred, algorithmsOf(key.Type())...)
 	}
 	return append(preferred, ssh.SupportedAlgorithms().HostKeys...)
 }
 
-func (k knownKeys) judge(key ssh.PublicKey, address string, pins []string) (fingerprint string, trusted bool) {
+func algorithmsOf(keyType string) []string {
+	if keyType == ssh.KeyAlgoRSA {
+		return []string{ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256, keyType}
+	}
+	return []string{keyType}
+}
+
+// hostKey is a key that a host presented, judged.
+type hostKey struct {
+	Identity
+	// kind is the key's type, or that of the key within a certificate.
+	kind    string
+	revoked bool
+}
+
+func (k knownKeys) judge(key ssh.PublicKey, address string, pins []string) hostKey {
+	h := hostKey{Identity: Identity{Protocol: device.SSH, Address: address, Detail: key.Type() + " host key"}}
 	among := func(keys []ssh.PublicKey, key ssh.PublicKey) bool {
 		return slices.ContainsFunc(keys, func(other ssh.PublicKey) bool { return bytes.Equal(key.Marshal(), other.Marshal()) })
 	}
@@ -78,9 +93,10 @@ func (k knownKeys) judge(key ssh.PublicKey, address string, pins []string) (fing
 		checker := ssh.CertChecker{IsHostAuthority: func(ca ssh.PublicKey, _ string) bool {
 			return among(k.authorities, ca) && !among(k.revoked, ca)
 		}}
-		trusted = checker.CheckHostKey(address, nil, key) == nil
+		h.Trusted = checker.CheckHostKey(address, nil, key) == nil
 		key = cert.Key
 	}
-	fingerprint = ssh.FingerprintSHA256(key)
-	return fingerprint, (trusted || among(k.hosts, key) || slices.Contains(pins, fingerprint)) && !among(k.revoked, key)
+	h.Fingerprint, h.kind, h.revoked = ssh.FingerprintSHA256(key), key.Type(), among(k.revoked, key)
+	h.Trusted = (h.Trusted || among(k.hosts, key) || slices.Contains(pins, h.Fingerprint)) && !h.revoked
+	return h
 }

@@ -7,7 +7,9 @@ import (
 	"net"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/crypto/ssh"
@@ -25,37 +27,78 @@ func SSH(ctx context.Context, t device.Target, address string) (*ssh.Client, err
 		return nil, &device.Error{Failure: device.BadLogin, Step: "read the credential", Err: err}
 	}
 	defer release()
-	return handshakeSSH(ctx, t, address, auth, func(id Identity) error {
-		if !id.Trusted {
-			return &untrustedError{id}
+	client, _, err := sshLogin{target: t, address: address, auth: auth}.withAnyKey(ctx)
+	return client, err
+}
+
+func probeSSH(ctx context.Context, t device.Target, address string) (Identity, error) {
+	_, key, err := sshLogin{target: t, address: address, probe: true}.withAnyKey(ctx)
+	if key.Fingerprint != "" {
+		return key.Identity, nil
+	}
+	return Identity{}, err
+}
+
+// sshLogin is a login to one address. A probe ends once it has seen the host key.
+type sshLogin struct {
+	target  device.Target
+	address string
+	auth    []ssh.AuthMethod
+	probe   bool
+}
+
+// keyAlgorithms asks for each type of host key, the most often pinned first.
+var keyAlgorithms = []string{
+	ssh.KeyAlgoED25519, ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256, ssh.KeyAlgoECDSA256, ssh.KeyAlgoECDSA384, ssh.KeyAlgoECDSA521, ssh.KeyAlgoRSA,
+}
+
+// withAnyKey asks for the host's other keys if the first matches no pin: a pin does not say its key's
+// type, and a handshake shows one key. If none is trusted, the outcome is the first key's.
+func (l sshLogin) withAnyKey(ctx context.Context) (*ssh.Client, hostKey, error) {
+	known := knownHostsFor(l.target.Trust.KnownHosts, l.address)
+	client, first, err := l.handshake(ctx, known, known.algorithms())
+	if first.Trusted || len(l.target.Trust.Pins) == 0 {
+		return client, first, err
+	}
+	left := slices.Clone(keyAlgorithms)
+	key := first
+	for range keyAlgorithms { // bounded, whatever the host answers
+		left = slices.DeleteFunc(left, func(a string) bool { return slices.Contains(algorithmsOf(key.kind), a) })
+		if key.Fingerprint == "" || key.revoked || len(left) == 0 {
+			break
 		}
-		return nil
-	})
-}
-
-func probeSSH(ctx context.Context, t device.Target, address string) (seen Identity, err error) {
-	_, err = handshakeSSH(ctx, t, address, nil, func(id Identity) error {
-		seen = id
-		return errProbed
-	})
-	if seen.Fingerprint != "" {
-		return seen, nil
+		var otherErr error
+		if client, key, otherErr = l.handshake(ctx, known, left); key.Trusted {
+			return client, key, otherErr
+		}
 	}
-	return seen, err
+	return nil, first, err
 }
 
-func handshakeSSH(ctx context.Context, t device.Target, address string, auth []ssh.AuthMethod, judge func(Identity) error) (*ssh.Client, error) {
-	known := knownHostsFor(t.Trust.KnownHosts, address)
-	config := &ssh.ClientConfig{
-		User:              t.Credential.Username,
-		Auth:              auth,
-		HostKeyAlgorithms: known.algorithms(),
-		HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
-			id := Identity{Protocol: device.SSH, Address: address, Detail: key.Type() + " host key"}
-			id.Fingerprint, id.Trusted = known.judge(key, address, t.Trust.Pins)
-			return judge(id)
+// handshake also returns the key that the host presented, if it got that far.
+func (l sshLogin) handshake(ctx context.Context, known knownKeys, algorithms []string) (*ssh.Client, hostKey, error) {
+	var presented hostKey
+	var once sync.Once // the callback runs again at each rekeying
+	client, err := connectSSH(ctx, l.target, l.address, &ssh.ClientConfig{
+		User:              l.target.Credential.Username,
+		Auth:              l.auth,
+		HostKeyAlgorithms: algorithms,
+		HostKeyCallback: func(_ string, _ net.Addr, public ssh.PublicKey) error {
+			key := known.judge(public, l.address, l.target.Trust.Pins)
+			once.Do(func() { presented = key })
+			switch {
+			case l.probe:
+				return errProbed
+			case !key.Trusted:
+				return &untrustedError{key.Identity}
+			}
+			return nil
 		},
-	}
+	})
+	return client, presented, err
+}
+
+func connectSSH(ctx context.Context, t device.Target, address string, config *ssh.ClientConfig) (*ssh.Client, error) {
 	raw, err := TCP(ctx, t, address)
 	if err != nil {
 		return nil, err
