@@ -41,6 +41,8 @@ type Report struct {
 	Skipped []Remark  `json:"skipped"`
 	Notes   []Remark  `json:"notes"`
 	Partial bool      `json:"partial" doc:"Something could not be read, so nothing was pruned"`
+	// Mapped lists the keys of Options.Platforms that name a platform or a role in the sources.
+	Mapped []string `json:"-"`
 }
 
 // NoReport is the report of no sources. Its lists are empty, not nil.
@@ -99,6 +101,7 @@ func Build(sources []*Source, o Options) (*Result, error) {
 		return nil, document.Problems{{Message: fmt.Sprintf("the sources hold more than %d devices: split them into fabrics", maxDevices)}}
 	}
 	b.settleDevices()
+	r.Mapped = b.matchedKeys()
 	stored := b.storedWithNativePorts()
 	b.settleLinks(rows, stored.Links)
 	if b.Prune && b.partial {

@@ -83,6 +83,15 @@ func (b *builder) mapped(key string) string {
 	return ""
 }
 
+// matchedKeys does not ask whether a key changed anything, so that a repeated import reads like the first.
+func (b *builder) matchedKeys() []string {
+	named := map[string]bool{"*": true}
+	for _, e := range b.devices.fresh {
+		named[fold(e.said.platform)], named[e.Role] = true, true
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(b.Platforms)), func(key string) bool { return key == "" || !named[fold(key)] })
+}
+
 var states = map[string]fabric.State{
 	"active": fabric.Active, "planned": fabric.Planned, "staged": fabric.Planned, "inventory": fabric.Planned,
 	"offline": fabric.OutOfService, "failed": fabric.OutOfService, "decommissioning": fabric.OutOfService,

@@ -108,7 +108,7 @@ func (s Documents) Import(ctx context.Context, request ImportRequest) (ImportRes
 		return ImportResult{}, err
 	}
 	result, err := b.commit(ctx, request.DryRun)
-	result.Report = report
+	result.Report, result.Warnings = report, append(result.Warnings, request.unmatched(report)...)
 	return result, err
 }
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/lossless-fabric/lossless/internal/auth"
@@ -84,6 +86,16 @@ func (request *ImportRequest) build(sources []*importer.Source, specs device.Spe
 	})
 }
 
+// unmatched warns of each key of the platform map that the inventories had no use for.
+func (request *ImportRequest) unmatched(r importer.Report) (warnings []string) {
+	for _, key := range slices.Sorted(maps.Keys(request.Platforms)) {
+		if !slices.Contains(r.Mapped, key) {
+			warnings = append(warnings, fmt.Sprintf("the map's key %q matches no platform or role in an inventory, so it changed nothing", key))
+		}
+	}
+	return warnings
+}
+
 // addInventories lays other tools' inventories over a fabric, as the batch has it so far.
 func (b *batch) addInventories(ctx context.Context, request *ImportRequest, sources []*importer.Source) (importer.Report, error) {
 	var beside []string
@@ -162,6 +174,7 @@ func Preview(specs device.Specs, request ImportRequest) (ImportResult, error) {
 		keep(built.Fabric)
 		result.Report = built.Report
 	}
+	result.Warnings = request.unmatched(result.Report)
 	for _, name := range names {
 		f, changes := fabric.Merge(nil, fabrics[name], false)
 		result.Stored = append(result.Stored, Stored{Kind: document.Fabric, Name: name, Outcome: Created, Changes: &changes})
