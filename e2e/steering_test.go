@@ -85,12 +85,12 @@ func (s *steering) says(text string) {
 func TestSteeringARollout(t *testing.T) {
 	t.Parallel()
 	s := startSteering(t, server.Config{}, lab.Config{Spines: 1, Leaves: 4, Hosts: lab.None})
-	testenv.Contains(t, s.apply(2, "--waves", "1", "--promote", "manual", "--reason", "ticket 42"), "wave 1 is done: promote")
+	testenv.Contains(t, s.apply(2, "--waves", "1", "--promote", "manual", "--reason", "ticket 42"), "wave 1 is done: promote", "rollout resume|promote|abort|skip|rollback ")
 	s.changed("leaf1,spine1")
 	testenv.Contains(t, s.apply(1), "a fabric has one at a time")
 
 	s.Inject(lab.Fault{Device: "leaf2", Kind: lab.Kind(sim.Refuse)})
-	testenv.Contains(t, s.Must(1, "rollout", "promote"), "leaf2 is reverted", sim.RefusalWords)
+	testenv.Contains(t, s.Must(1, "rollout", "promote"), "leaf2 is reverted", sim.RefusalWords, "|retry|")
 	s.changed("leaf1,spine1")
 	testenv.Contains(t, s.Must(1, "rollout", "retry", "--device", "leaf1"), "only a device whose push failed")
 	s.Must(2, "rollout", "retry")
@@ -161,7 +161,7 @@ func TestApprovalWindowsAndFreezes(t *testing.T) {
 
 	approve()
 	s.says("waits until " + opens.Format("Mon 2 Jan 15:04") + ":00 JST")
-	testenv.Contains(t, s.Must(0, "rollout", "pause"), "paused by admin")
+	testenv.Contains(t, s.Must(0, "rollout", "pause"), "paused by admin", "Next: lossless rollout resume|abort|skip ")
 	s.Must(0, "rollout", "resume", "--detach")
 	s.says("waits until")
 	testenv.Contains(t, s.Must(0, "rollout", "abort"), "aborted by admin")

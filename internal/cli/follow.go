@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/lossless-fabric/lossless/internal/client"
+	"github.com/lossless-fabric/lossless/internal/fabric"
 	"github.com/lossless-fabric/lossless/internal/gate"
 	"github.com/lossless-fabric/lossless/internal/plan"
 	"github.com/lossless-fabric/lossless/internal/push"
@@ -118,26 +119,43 @@ func (s *screen) rollout(r service.RolloutView, pushes []store.Push) {
 			s.gate(w)
 		}
 	}
-	last := map[string]string{}
+	last := map[string]store.Push{}
 	for _, p := range pushes {
-		last[p.Device] = p.ID
+		last[p.Device] = p
 	}
 	for _, p := range pushes {
-		if p.Error != "" && last[p.Device] == p.ID {
+		if p.Error != "" && last[p.Device].ID == p.ID {
 			s.pushProblem(p)
 		}
 	}
 	tone := map[store.RolloutState]colour{store.Succeeded: green, store.RolledBack: cyan, store.Failed: red, store.Aborted: red}[r.State]
 	s.line("\n%s of %s %s: %s", s.paint(bold, "Rollout "+r.ID), r.Fabric, s.paint(cmp.Or(tone, yellow), string(r.State)), r.Status)
-	var actions []string
+	if !r.State.Moving() && (r.State.Active() || r.State == store.Failed) {
+		s.line("Next: lossless rollout %s %s", strings.Join(nextActions(r.Rollout, last), "|"), r.ID)
+	}
+}
+
+// nextActions lists what the state allows and has something to act on. last is each device's newest push.
+func nextActions(r store.Rollout, last map[string]store.Push) (actions []string) {
+	var failed, stuck bool
+	for name, p := range last {
+		failed = failed || p.State.Failed() && !slices.Contains(r.Skipped, name)
+		stuck = stuck || p.State == push.NeedsAttention
+	}
+	waveDone := slices.ContainsFunc(r.Waves, func(w store.Wave) bool { return w.State == store.WaveDone })
+	pointless := map[rollout.Action]bool{
+		rollout.Resume:   stuck,
+		rollout.Promote:  stuck || !waveDone || r.Options.Promote != fabric.Manual || r.Control.Undo != nil,
+		rollout.Retry:    !failed,
+		rollout.Rollback: len(last) == 0,
+		rollout.Confirm:  r.Migration == nil || r.Migration.Waiting == nil,
+	}
 	for _, action := range service.Actions {
-		if action.Applies(r.State) && (action.Action != rollout.Confirm || r.Migration != nil && r.Migration.Waiting != nil) {
+		if action.Applies(r.State) && !pointless[action.Action] {
 			actions = append(actions, string(action.Action))
 		}
 	}
-	if !r.State.Moving() && (r.State.Active() || r.State == store.Failed) {
-		s.line("Next: lossless rollout %s %s", strings.Join(actions, "|"), r.ID)
-	}
+	return actions
 }
 
 func (s *screen) gate(w store.Wave) {

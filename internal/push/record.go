@@ -33,6 +33,9 @@ const (
 // Final reports whether nothing more happens without a decision.
 func (s State) Final() bool { return s != Pending && !s.Writing() }
 
+// Failed reports whether a push ended without the device having the change.
+func (s State) Failed() bool { return s.Final() && s != "" && s != Done && s != Unchanged }
+
 // Writing reports whether the device may be part way through the change.
 func (s State) Writing() bool { return s == Applying || s == Committing || s == Settling }
 

@@ -249,10 +249,7 @@ func (a act) retry() error {
 	if devices == nil {
 		devices = without(changing(a.plan), a.r.Skipped)
 	}
-	failed := filter(devices, func(name string) bool {
-		p := a.history.last(name)
-		return p.State.Final() && p.State != "" && p.State != push.Done && p.State != push.Unchanged
-	})
+	failed := filter(devices, func(name string) bool { return a.history.last(name).State.Failed() })
 	if len(failed) == 0 || a.Devices != nil && len(failed) < len(devices) {
 		return fail.Conflict.New("only a device whose push failed can be retried, and %s did not", cmp.Or(plan.Hostlist(without(a.Devices, failed)), "any"))
 	}
