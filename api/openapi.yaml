@@ -5717,6 +5717,13 @@ components:
             - oidc
             - token
           type: string
+        warnings:
+          description: About the roles that this request gave
+          items:
+            type: string
+          type:
+            - array
+            - "null"
       required:
         - sign_in
         - name

@@ -33,7 +33,15 @@ func createUser(q *request) error {
 	if err != nil {
 		return err
 	}
-	return q.done("/users", "Added "+u.Name+".")
+	return q.done("/users", userSaved("Added", u))
+}
+
+func userSaved(verb string, u service.UserInfo) string {
+	text := verb + " " + u.Name + "."
+	for _, warning := range u.Warnings {
+		text += " Warning: " + warning + "."
+	}
+	return text
 }
 
 func editUser(q *request) error {
@@ -49,7 +57,7 @@ func editUser(q *request) error {
 	if err != nil {
 		return err
 	}
-	return q.done("/users", "Changed "+u.Name+".")
+	return q.done("/users", userSaved("Changed", u))
 }
 
 func deleteUser(q *request) error {

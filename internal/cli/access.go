@@ -132,6 +132,7 @@ func (a *app) showUser(u service.UserInfo, err error) error {
 	}
 	return show(a, u, func() {
 		a.out.line("%s (%s): %s", u.Name, userState(u), cmp.Or(auth.FormatGrants(u.Grants), "no role"))
+		a.log.warn(u.Warnings...)
 	})
 }
 

@@ -3,6 +3,8 @@ package service
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lossless-fabric/lossless/internal/auth"
@@ -16,7 +18,8 @@ type Users struct{ *core }
 // UserInfo is a user, and how they sign in.
 type UserInfo struct {
 	store.User
-	SignIn string `json:"sign_in" enum:"password,oidc,token"`
+	SignIn   string   `json:"sign_in" enum:"password,oidc,token"`
+	Warnings []string `json:"warnings,omitempty" doc:"About the roles that this request gave"`
 }
 
 // UserRequest makes a user.
@@ -69,6 +72,17 @@ func optionalHash(password string) (string, error) {
 	return auth.HashPassword(password)
 }
 
+// absentFabrics only warns, since a role may be given ahead of its fabric's import.
+func (s Users) absentFabrics(ctx context.Context, grants []auth.Grant) (warnings []string, err error) {
+	fabrics, err := s.store.Fabrics(ctx)
+	for _, g := range grants {
+		if g.Fabric != auth.Everywhere && !slices.ContainsFunc(fabrics, func(f store.FabricInfo) bool { return f.Name == g.Fabric }) {
+			warnings = append(warnings, fmt.Sprintf("there is no fabric %q: the %s role on it gives nothing until there is", g.Fabric, g.Role))
+		}
+	}
+	return warnings, err
+}
+
 // Create adds a local user. Names are lower case, so that no two look alike.
 func (s Users) Create(ctx context.Context, request UserRequest) (UserInfo, error) {
 	if err := requireAdmin(ctx); err != nil {
@@ -85,8 +99,12 @@ func (s Users) Create(ctx context.Context, request UserRequest) (UserInfo, error
 	if err := cmp.Or(invalid(problems.Err()), err); err != nil {
 		return UserInfo{}, err
 	}
+	info := s.info(u)
+	if info.Warnings, err = s.absentFabrics(ctx, u.Grants); err != nil {
+		return UserInfo{}, err
+	}
 	e := store.Event{Kind: "user.created", Subject: u.Name, Message: auth.FormatGrants(u.Grants)}
-	return s.info(u), s.write(ctx, e, func(tx *store.Tx) error { return tx.AddUser(ctx, u) })
+	return info, s.write(ctx, e, func(tx *store.Tx) error { return tx.AddUser(ctx, u) })
 }
 
 // Edit changes a user's password, roles or state.
@@ -94,7 +112,13 @@ func (s Users) Edit(ctx context.Context, name string, edit UserEdit) (UserInfo, 
 	if err := requireAdmin(ctx); err != nil {
 		return UserInfo{}, err
 	}
-	return s.change(ctx, name, edit)
+	warnings, err := s.absentFabrics(ctx, *cmp.Or(edit.Grants, new([]auth.Grant)))
+	if err != nil {
+		return UserInfo{}, err
+	}
+	info, err := s.change(ctx, name, edit)
+	info.Warnings = warnings
+	return info, err
 }
 
 func (edit UserEdit) describe() string {
