@@ -3,9 +3,11 @@ package web
 import (
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/lossless-fabric/lossless/internal/fail"
 	"github.com/lossless-fabric/lossless/internal/report"
+	"github.com/lossless-fabric/lossless/internal/service"
 	"github.com/lossless-fabric/lossless/internal/store"
 )
 
@@ -74,11 +76,28 @@ func exportAudit(q *request) error {
 
 // planFix plans for the device of one finding, or for those of all above info.
 func planFix(q *request) error {
-	p, err := q.svc.Audits.Fix(q.Context(), q.id(), q.fields().words("key"), "")
+	keys := q.fields().words("key")
+	p, err := q.svc.Audits.Fix(q.Context(), q.id(), keys, "")
 	if err != nil {
 		return err
 	}
-	return q.done(at("plans", p.ID), "")
+	return q.done(withQuery(at("plans", p.ID), "audit", q.id(), "key", strings.Join(keys, " ")), "")
+}
+
+// unfixed says what to do about the findings that planFix made a plan for, if that plan came out empty.
+func unfixed(q *request, v planView) ([]string, error) {
+	if q.query("audit") == "" || !v.empty() {
+		return nil, nil
+	}
+	found, err := q.svc.Audits.Get(q.Context(), q.query("audit"))
+	if err != nil || found.Fabric != v.Fabric {
+		return nil, optional(err)
+	}
+	chosen, err := found.Choose(q.fields().words("key"))
+	if len(chosen) == 0 {
+		return nil, optional(err)
+	}
+	return strings.Split(service.WhatToDo(chosen), "\n"), nil
 }
 
 func auditScope(r store.AuditRequest) string {

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -13,7 +14,9 @@ import (
 	"github.com/lossless-fabric/lossless/internal/lab"
 	"github.com/lossless-fabric/lossless/internal/lab/sim"
 	"github.com/lossless-fabric/lossless/internal/server"
+	"github.com/lossless-fabric/lossless/internal/service"
 	"github.com/lossless-fabric/lossless/internal/store"
+	"github.com/lossless-fabric/lossless/internal/testenv"
 )
 
 const markup = `<img src=x onerror="alert(1)">`
@@ -142,5 +145,35 @@ func TestEveryLinkLeadsToAPageAndMarkupStaysText(t *testing.T) {
 		if !seen[key] {
 			t.Errorf("no link leads to %s", key)
 		}
+	}
+}
+
+func TestAFixThatPlansNothingSaysWhatToDo(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, lab.Config{Spines: 1, Leaves: 2, Hosts: 2, Platforms: []string{"cumulus"}, State: sim.Compliant, Idle: true})
+	h.Edit("contract.yaml", "mode: lossless", "mode: lossless\nvalidated: {speed: 10G}")
+	found := harness.JSON[service.AuditView](h, 2, "audit", "lab", "--sample", "0s")
+	i := slices.IndexFunc(found.Findings, func(f service.Finding) bool { return f.Rule == "profile-portable" })
+	if i < 0 {
+		t.Fatalf("the findings are %+v", found.Findings)
+	}
+	r := admin(t, h)
+	for _, key := range []string{found.Findings[i].Key, ""} {
+		plan := r.settled(r.post("/audits/"+found.ID+"/fix", "key", key)).wants(t, http.StatusOK, "A push cannot fix this", "Run a marked load test")
+		r.get(plan.path+"?audit=gone").wants(t, http.StatusOK, "No device needs a change")
+	}
+}
+
+func TestARoleOnAnAbsentFabricIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	h := harness.Serve(t, server.Config{})
+	r := admin(t, h)
+	r.post("/fabrics", "name", "pod1").wants(t, http.StatusOK)
+	r.post("/users", "name", "ann", "roles", "operator:pod2").wants(t, http.StatusOK, "Added ann. Warning: there is no fabric", "pod2")
+	r.post("/users/ann", "roles", "viewer:pod3").wants(t, http.StatusOK, "Changed ann. Warning: there is no fabric", "pod3")
+	testenv.Contains(t, h.Must(0, "user", "add", "ci", "--no-password", "--role", "viewer:pod2"), `no fabric "pod2"`, "viewer:pod2")
+	u := harness.JSON[service.UserInfo](h, 0, "user", "roles", "ci", "viewer", "operator:pod1", "admin:pod4")
+	if len(u.Grants) != 3 || len(u.Warnings) != 1 || !strings.Contains(u.Warnings[0], "pod4") {
+		t.Errorf("the user is %+v", u)
 	}
 }

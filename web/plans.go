@@ -53,6 +53,8 @@ type planView struct {
 	Newest int64
 	// Rollouts are the recent ones of this plan.
 	Rollouts []store.Rollout
+	// Unfixed is what to do by hand, where the plan was to fix findings and is empty.
+	Unfixed []string
 }
 
 func showPlan(q *request) error {
@@ -68,6 +70,9 @@ func showPlan(q *request) error {
 	}
 	v := planView{PlanView: p, Policy: g.Rollout, Newest: newest.Version}
 	v.Rollouts = slices.DeleteFunc(recent.Items, func(r store.Rollout) bool { return r.Plan != p.ID })
+	if v.Unfixed, err = unfixed(q, v); err != nil {
+		return err
+	}
 	return q.show(page{Title: "Plan " + shortID(p.ID), Fabric: p.Fabric, Section: "Plans", Live: p.State == store.Working}, planPage(v))
 }
 
@@ -92,6 +97,8 @@ func startRollout(q *request) error {
 }
 
 func (v planView) outdated() bool { return v.Contract != 0 && v.Contract != v.Newest }
+
+func (v planView) empty() bool { return v.Plan != nil && !v.Pending() && v.Refused+v.Unread == 0 }
 
 // breaks reports whether a one-step plan passes through a state that is not protected.
 func (v planView) breaks() bool { return orZero(v.Invariant).Broken > 0 }

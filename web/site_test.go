@@ -30,9 +30,9 @@ type reader struct {
 
 type shown struct {
 	status int
-	// path is where the redirects ended.
-	path, body string
-	header     http.Header
+	// path and query are where the redirects ended.
+	path, query, body string
+	header            http.Header
 }
 
 func stranger(t *testing.T, base string) *reader {
@@ -79,7 +79,7 @@ func (r *reader) send(request *http.Request) shown {
 	if err != nil {
 		r.t.Fatal(err)
 	}
-	return shown{reply.StatusCode, reply.Request.URL.Path, string(body), reply.Header}
+	return shown{reply.StatusCode, reply.Request.URL.Path, reply.Request.URL.RawQuery, string(body), reply.Header}
 }
 
 func (r *reader) get(path string) shown { return r.send(r.request(http.MethodGet, path)) }
@@ -107,7 +107,7 @@ func (r *reader) settled(s shown) shown {
 	if _, err := io.Copy(io.Discard, r.events(s.path)); err != nil {
 		r.t.Fatal(err)
 	}
-	return r.get(s.path)
+	return r.get(s.path + "?" + s.query)
 }
 
 // await follows a page until it holds one of the texts.
