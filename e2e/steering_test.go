@@ -168,6 +168,9 @@ func TestApprovalWindowsAndFreezes(t *testing.T) {
 	s.changed("")
 
 	s.Must(0, "freeze", "add", "lab", "--reason", "quarter end")
+	for _, none := range []string{" ", "--detach"} {
+		testenv.Contains(t, s.apply(1, "--emergency", none), "is not a reason")
+	}
 	s.apply(2, "--emergency", "the fabric is melting")
 	approve()
 	s.Must(0, "rollout", "show", "--follow")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/lossless-fabric/lossless/internal/auth"
 	"github.com/lossless-fabric/lossless/internal/document"
@@ -52,6 +53,10 @@ func (s Rollouts) Create(ctx context.Context, request RolloutRequest, key string
 // Startable says what keeps the plan from being carried out with these options.
 func (p PlanView) Startable(o store.RolloutOptions) error {
 	var problems document.Problems
+	// A flag in the reason's place means that the reason was left out, and that flag lost.
+	if reason := strings.TrimSpace(o.Emergency); o.Emergency != "" && (reason == "" || strings.HasPrefix(reason, "--")) {
+		problems.Add("emergency", "%q is not a reason: say why the change cannot wait", o.Emergency)
+	}
 	switch o.Check(&problems, ""); {
 	case problems != nil:
 		return fail.Invalid.Mark(problems)
