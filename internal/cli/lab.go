@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lossless-fabric/lossless/internal/cpu"
 	"github.com/lossless-fabric/lossless/internal/lab"
 	"github.com/lossless-fabric/lossless/internal/portname"
 )
@@ -77,6 +78,7 @@ func startLab(c lab.Config) (*lab.Lab, error) {
 func (a *app) labUp(dir *string) *cobra.Command {
 	config := lab.Config{Spines: lab.DefaultSpines, Leaves: lab.DefaultLeaves, Hosts: lab.DefaultHosts, State: "factory"}
 	cmd := command("up", "Start a lab, write its documents, and run until interrupted", func(ctx context.Context, _ []string) error {
+		cpu.UseHugePages()
 		if a.env.Getenv("GOGC") == "" {
 			debug.SetGCPercent(400) // emulators make much garbage, and often share their cores with the service
 		}

@@ -25,8 +25,12 @@ func (a *app) serveCommand() *cobra.Command {
 		if cmp.Or(string(config.LogFormat), a.format) == "json" {
 			log = slog.New(slog.NewJSONHandler(a.env.Stderr, options))
 		}
+		cpu.UseHugePages()
 		if a.env.Getenv("GOGC") == "" {
 			cpu.CollectLess()
+		}
+		if a.env.Getenv("GOMAXPROCS") == "" {
+			cpu.KeepSpare()
 		}
 		s, err := server.Start(ctx, config, a.specs, log)
 		if err != nil {

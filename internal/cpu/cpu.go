@@ -5,8 +5,14 @@ import "runtime"
 
 var turns = make(chan struct{}, runtime.GOMAXPROCS(0))
 
+// KeepSpare runs Go on more threads than there are cores, and than Turn lets compute. Go looks at the network
+// only every 10 ms while all its threads are busy, and a request would wait for that at each trip to the store.
+func KeepSpare() { runtime.GOMAXPROCS(cap(turns) + spareThreads) }
+
+const spareThreads = 2
+
 // Workers is how many goroutines keep the cores busy with work that waits for the store now and then.
-func Workers() int { return runtime.GOMAXPROCS(0) + 1 }
+func Workers() int { return cap(turns) + 1 }
 
 // Turn waits until a core is free of other bulk work, and returns the function that frees it.
 // Otherwise a request would queue behind each of hundreds of devices' replies being decoded.
