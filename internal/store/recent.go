@@ -3,8 +3,10 @@ package store
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -19,11 +21,37 @@ type recent struct {
 	audits   *lru.Cache[string, *audit.Result]
 	findings *lru.Cache[findingsVersion, knownFindings]
 	// trees holds snapshots' contents, still compressed: a plan needs each twice, and its push again.
-	trees *lru.Cache[string, []byte]
+	trees *byteCache
 }
 
-// These bound the trees to 128 MB. Most take 1 or 2 KB.
-const keptTrees, largestKeptTree = 16 << 10, 8 << 10
+// keptTreeBytes holds the trees of about 50,000 devices.
+const keptTreeBytes = 128 << 20
+
+// byteCache keeps the values that were used last, up to a size in all.
+type byteCache struct {
+	*lru.Cache[string, []byte]
+	room atomic.Int64
+}
+
+func newByteCache(size int64) *byteCache {
+	c := &byteCache{}
+	c.room.Store(size)
+	c.Cache, _ = lru.NewWithEvict(math.MaxInt, func(_ string, value []byte) { c.room.Add(weight(value)) })
+	return c
+}
+
+// weight includes the key and the cache's own entry.
+func weight(value []byte) int64 { return int64(cap(value)) + 256 }
+
+func (c *byteCache) keep(key string, value []byte) {
+	if had, _ := c.ContainsOrAdd(key, value); had {
+		return
+	}
+	c.room.Add(-weight(value))
+	for more := true; more && c.room.Load() < 0; {
+		_, _, more = c.RemoveOldest()
+	}
+}
 
 // findingsVersion tells the states of a fabric's findings apart: only the end of an audit and pruning change them.
 type findingsVersion struct {
@@ -40,7 +68,7 @@ func newRecent() (r recent) {
 	const kept = 4
 	r.audits, _ = lru.New[string, *audit.Result](kept) // fails only for a size below 1
 	r.findings, _ = lru.New[findingsVersion, knownFindings](kept)
-	r.trees, _ = lru.New[string, []byte](keptTrees)
+	r.trees = newByteCache(keptTreeBytes)
 	return r
 }
 

@@ -118,9 +118,7 @@ func (s *Store) Config(ctx context.Context, of Snapshot) (c conf.Config, err err
 		if i < 0 {
 			return nil, missing(sql.ErrNoRows, "stored content", hash)
 		}
-		if len(rows[i].Data) <= largestKeptTree {
-			s.recent.trees.Add(hash, rows[i].Data)
-		}
+		s.recent.trees.keep(hash, rows[i].Data)
 		return unpackTree(rows[i].Data)
 	}
 	if c.Facts, err = tree(of.Facts); err != nil {
