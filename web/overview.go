@@ -99,7 +99,6 @@ func showOverview(q *request) error {
 	var v overview
 	err := together(
 		func() (err error) { v.Graph, v.FabricInfo, err = q.svc.Fabrics.Get(ctx, name); return err },
-		func() (err error) { v.Audit, err = q.lastAudit(name); return err },
 		func() (err error) { v.Rollout, err = q.shownRollout(name); return err },
 		func() (err error) { v.Freezes, err = q.svc.Freezes.List(ctx, name); return err },
 		func() error {
@@ -109,7 +108,9 @@ func showOverview(q *request) error {
 		},
 		func() error {
 			trend, err := q.svc.Audits.List(ctx, name, true, store.Cursor{Limit: 60})
-			v.Trend = trend.Items
+			if v.Trend = trend.Items; len(v.Trend) > 0 {
+				v.Audit, err = q.svc.Audits.Get(ctx, v.Trend[0].ID)
+			}
 			return err
 		},
 		func() error {
