@@ -35,9 +35,12 @@ qos() {
 # ppcc ADDRESS COMMAND INDEX reads the congestion control register for algorithm slot 0, and leaves it
 # in v. Splitting the reply into words makes it one line, short enough for a pipe to keep whole. It needs set -f.
 ppcc() {
-	# shellcheck disable=SC2046
-	set -- "$@" $("$mlxreg" -d "$1" -y --get --op "cmd_type=$2" --reg_name PPCC \
+	v=$("$mlxreg" -d "$1" -y --get --op "cmd_type=$2" --reg_name PPCC \
 		--indexes "local_port=1,pnat=0,lp_msb=0,algo_slot=0,algo_param_index=$3" 2>/dev/null)
+	# Whether it is enabled needs none of the text, which is the register's last field and most of the reply.
+	[ "$2" = 3 ] && v=${v%%text\[*}
+	# shellcheck disable=SC2086
+	set -- "$@" $v
 	v=$*
 	printf '@ ppcc %s\n' "$v"
 }

@@ -157,16 +157,20 @@ func dcbShow(c *call, rows [][]dcbField, wanted []string, asJSON bool) int {
 			}
 		}
 	}
-	var members []string
-	text := ""
+	if asJSON {
+		var members []string
+		for _, f := range slices.Concat(rows...) {
+			members = append(members, `"`+strings.ReplaceAll(f.name, "-", "_")+`":`+f.json)
+		}
+		c.printf("{%s}\n", strings.Join(members, ","))
+		return 0
+	}
 	for _, row := range rows {
 		for _, f := range row {
-			members = append(members, `"`+strings.ReplaceAll(f.name, "-", "_")+`":`+f.json)
-			text += strings.TrimSpace(f.name+" "+f.text) + " "
+			c.printf("%s ", strings.TrimSpace(f.name+" "+f.text))
 		}
-		text += "\n"
+		c.printf("\n")
 	}
-	c.printf("%s", pick(asJSON, "{"+join(members, ",")+"}\n", text))
 	return 0
 }
 

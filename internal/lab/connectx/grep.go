@@ -56,7 +56,11 @@ func grepPattern(patterns []string, o options) (*matcher, error) {
 	if tree, err := syntax.Parse(expr, syntax.Perl); err == nil {
 		m.needs = needles(tree)
 	}
-	if o.has("F") && !o.has("x") && !o.has("w") && !o.has("i") {
+	if !o.has("F") {
+		texts = strings.Split(strings.Join(patterns, "|"), "|")
+	}
+	plain := o.has("F") || !slices.ContainsFunc(texts, func(text string) bool { return text != regexp.QuoteMeta(text) })
+	if plain && !o.has("x") && !o.has("w") && !o.has("i") {
 		m.needs, m.fixed = texts, true
 	}
 	compiled.Add(expr, m)

@@ -19,6 +19,7 @@ func TestShell(t *testing.T) {
 		`command -v mlnx_qos; command -v awk || echo none; awk 2>&1 || echo $?`:                                                                        "/usr/bin/mlnx_qos\nnone\nsh: awk: not found\n127\n",
 		`printf 'a b:c\n%s\n' x >/tmp/f; echo y >>/tmp/f; grep -vx x /tmp/f | cut -d: -f2 | tr a-z A-Z`:                                                "C\nY\n",
 		`echo x >/tmp/g; cat /tmp/g >/tmp/g; cat /tmp/g`:                                                                                               "",
+		`printf 'a\nb\nc\na|b\n' >/tmp/g; grep -E 'a|c' /tmp/g; grep 'a|b' /tmp/g; grep -Ex 'a|b' /tmp/g; grep -E 'a\|b|^c' /tmp/g`:                    "a\nc\na|b\na|b\na\nb\nc\na|b\n",
 		`echo hi | base64 | base64 -d | tee /tmp/h | head -1; grep -H '\(h\)i' /tmp/h`:                                                                 "hi\n/tmp/h:hi\n",
 		`mkdir -p /opt/a/b; echo 'echo $1' >/opt/a/s; [ -x /opt/a/s ] || chmod +x /opt/a/s; mv /opt/a/s /opt/a/b; /opt/a/b/s 7; rm -r /opt/a; ls /opt`: "7\n",
 		`echo v=3 >/tmp/i; . /tmp/i; (echo $v) & wait; timeout 5 id -u`:                                                                                "3\n0\n",
