@@ -133,14 +133,13 @@ func (h host) unrestored(site siteBoot) []string {
 }
 
 // persist makes the boot files restore the intent's ports, and any others that they restored before.
-func (e *editor) persist(in qos.Intent) {
+func (e *editor) persist(in qos.Intent, site siteBoot) {
 	if e.Settings[bootEnabled] == "" {
 		e.warn("systemd was not seen on the host, so the settings will not survive a reboot")
 		return
 	}
 	s := e.scopeFor(in)
 	script, installed := e.Settings[conf.P("file", scriptPath)]
-	site := e.siteBoot()
 	if site.units != nil && !installed {
 		uncovered := func(port string) bool {
 			_, named := site.maps[port]

@@ -16,11 +16,11 @@ import (
 
 // Parse says what a host's configuration means. What was not read stays unknown.
 func (platform) Parse(c conf.Config) (qos.State, error) {
-	return view(c).state()
+	h := view(c)
+	return h.state(h.siteBoot())
 }
 
-func (h host) state() (qos.State, error) {
-	site := h.siteBoot()
+func (h host) state(site siteBoot) (qos.State, error) {
 	s := qos.State{Hostname: h.facts.At("host", "name").Value(), Release: h.facts.At("host", "release").Value(), Assumed: h.facts.At("note").Keys()}
 	ports := h.ports()
 	if ports == nil && h.facts.At("card").Exists() {

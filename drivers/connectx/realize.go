@@ -83,18 +83,19 @@ func realize(c conf.Config, in qos.Intent) (device.Realized, error) {
 			e.warn("lldpad is running and may overwrite these settings; the knob lldpad: stop stops it")
 		}
 	}
+	site := e.siteBoot() // what follows changes no NIC
 	if in.Host != nil {
 		if err := e.editNCCL(in.Host.NCCL); err != nil {
 			return device.Realized{}, err
 		}
 		if in.Host.Persist {
-			e.persist(in)
+			e.persist(in, site)
 		}
 	}
 	if e.Facts[factRoot] == "no" {
 		e.warn("the host was read without root, so this plan is partial and cannot be pushed")
 	}
-	state, err := e.state()
+	state, err := e.state(site)
 	if err != nil {
 		return device.Realized{}, err
 	}

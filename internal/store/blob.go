@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"sync"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -67,12 +68,19 @@ func GetJSON[T any](ctx context.Context, s *Store, hash string) (v T, err error)
 	return decode[T](data)
 }
 
-func unpackTree(packed []byte) (conf.Tree, error) {
-	data, err := unpacker.DecodeAll(packed, nil)
-	if err != nil {
+// unpacked holds buffers for trees' texts, which DecodeTree copies.
+var unpacked sync.Pool
+
+func unpackTree(packed []byte) (_ conf.Tree, err error) {
+	data, ok := unpacked.Get().(*[]byte)
+	if !ok {
+		data = new([]byte)
+	}
+	defer unpacked.Put(data)
+	if *data, err = unpacker.DecodeAll(packed, (*data)[:0]); err != nil {
 		return nil, err
 	}
-	return conf.DecodeTree(data)
+	return conf.DecodeTree(*data)
 }
 
 func decode[T any, Text string | []byte](data Text) (v T, err error) {
