@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -104,6 +105,18 @@ func TestFixSaysWhatToDoWhereAPushCannot(t *testing.T) {
 		t.Fatalf("the findings are %+v", found)
 	}
 	testenv.Contains(t, h.Must(0, "finding", "fix", "lab", found[i].Key), "A push cannot fix this", "Run a marked load test")
+}
+
+func TestFixDoesNotCallAnAuditOnlyDeviceRight(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, lab.Config{Spines: 1, Leaves: 2, Hosts: 2, Platforms: []string{"cumulus"}, State: sim.Compliant, Idle: true})
+	h.Inject(lab.Fault{Device: "host1", Kind: "np-off"})
+	h.Edit("fabric.yaml", "name: host1,", "name: host1, managed: audit,")
+	found := harness.JSON[service.AuditView](h, 2, "audit", "lab", "--sample", "0s").Findings[0]
+	out := h.Must(0, "finding", "fix", "lab", found.Key)
+	if testenv.Contains(t, out, "host1", "audit only"); strings.Contains(out, "already have") {
+		t.Errorf("it vouches for a device that it did not compare:\n%s", out)
+	}
 }
 
 func TestFixPlansForASymptomOfASetting(t *testing.T) {

@@ -86,7 +86,7 @@ func planFix(q *request) error {
 
 // unfixed says what to do about the findings that planFix made a plan for, if that plan came out empty.
 func unfixed(q *request, v planView) ([]string, error) {
-	if q.query("audit") == "" || !v.empty() {
+	if q.query("audit") == "" || v.Plan == nil || !v.Met() {
 		return nil, nil
 	}
 	found, err := q.svc.Audits.Get(q.Context(), q.query("audit"))

@@ -60,7 +60,7 @@ func (a *app) findingCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if planOutcome(p) == nil {
+		if p.Met() {
 			chosen, err := v.Choose(args[1:])
 			if err != nil {
 				return err

@@ -37,6 +37,9 @@ func (p *Plan) In(number int) *Plan {
 // Pending reports whether the plan has anything to do, if only for people.
 func (p *Plan) Pending() bool { return p.Changed > 0 || len(p.Phases) > 0 }
 
+// Met reports whether each device was compared and needs nothing. One that is left alone was not compared.
+func (p *Plan) Met() bool { return !p.Pending() && p.Unchanged == len(p.Devices) }
+
 // Guarded reports whether the plan is a migration that live traffic depends on.
 func (p *Plan) Guarded() bool { return len(p.Phases) > 0 && p.Migration.Guarded }
 
