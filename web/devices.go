@@ -63,23 +63,18 @@ type deviceView struct {
 	Freezes   []store.Freeze
 }
 
-func showDevice(q *request) error {
-	ctx, name := q.Context(), q.device()
+func showDevice(q *request) (err error) {
 	v := deviceView{Fabric: q.fabric()}
-	var last service.AuditView
-	err := together(
-		func() (err error) { v.DeviceDetail, err = q.svc.Devices.Get(ctx, v.Fabric, name); return err },
-		func() (err error) { last, err = q.lastAudit(v.Fabric); return err },
-		func() (err error) {
-			v.Snapshots, err = q.svc.Snapshots.List(ctx, v.Fabric, name, q.cursor())
-			return err
-		},
-		func() (err error) { v.Freezes, err = q.svc.Freezes.List(ctx, v.Fabric); return err },
-	)
-	if err != nil {
+	if v.DeviceDetail, err = q.svc.Devices.Get(q.Context(), v.Fabric, q.device()); err != nil {
 		return err
 	}
-	v.Audit = last.ID
+	last, auditErr := q.lastAudit(v.Fabric)
+	snapshots, snapshotsErr := q.svc.Snapshots.List(q.Context(), v.Fabric, q.device(), q.cursor())
+	freezes, freezesErr := q.svc.Freezes.List(q.Context(), v.Fabric)
+	if err := cmp.Or(auditErr, snapshotsErr, freezesErr); err != nil {
+		return err
+	}
+	v.Audit, v.Snapshots, v.Freezes = last.ID, snapshots, freezes
 	v.Findings = slices.DeleteFunc(last.Findings, func(f service.Finding) bool { return f.Device != v.Device.Name })
 	return q.show(devicesSection(v.Device.Name, v.Fabric), devicePage(v))
 }

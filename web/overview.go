@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -94,38 +95,26 @@ func (q *request) shownRollout(fabricName string) (service.RolloutView, error) {
 	return q.svc.Rollouts.Get(q.Context(), list.Items[max(active, 0)].ID)
 }
 
-func showOverview(q *request) error {
+func showOverview(q *request) (err error) {
 	ctx, name := q.Context(), q.fabric()
 	var v overview
-	err := together(
-		func() (err error) { v.Graph, v.FabricInfo, err = q.svc.Fabrics.Get(ctx, name); return err },
-		func() (err error) { v.Rollout, err = q.shownRollout(name); return err },
-		func() (err error) { v.Freezes, err = q.svc.Freezes.List(ctx, name); return err },
-		func() error {
-			contract, err := q.svc.Contracts.Get(ctx, name, 0)
-			v.Contract = contract.Version
-			return optional(err)
-		},
-		func() error {
-			trend, err := q.svc.Audits.List(ctx, name, true, store.Cursor{Limit: 60})
-			if v.Trend = trend.Items; len(v.Trend) > 0 {
-				v.Audit, err = q.svc.Audits.Get(ctx, v.Trend[0].ID)
-			}
-			return err
-		},
-		func() error {
-			audits, err := q.svc.Audits.List(ctx, name, false, store.Cursor{Limit: 1})
-			v.Newest = first(audits.Items)
-			return err
-		},
-		func() error {
-			schedules, err := q.svc.Schedules.List(ctx, name)
-			v.Schedule = first(schedules)
-			return err
-		},
-	)
-	if err != nil {
+	if v.Graph, v.FabricInfo, err = q.svc.Fabrics.Get(ctx, name); err != nil {
 		return err
+	}
+	contract, contractErr := q.svc.Contracts.Get(ctx, name, 0)
+	trend, trendErr := q.svc.Audits.List(ctx, name, true, store.Cursor{Limit: 60})
+	audits, auditsErr := q.svc.Audits.List(ctx, name, false, store.Cursor{Limit: 1})
+	shown, rolloutErr := q.shownRollout(name)
+	schedules, schedulesErr := q.svc.Schedules.List(ctx, name)
+	freezes, freezesErr := q.svc.Freezes.List(ctx, name)
+	if err := cmp.Or(optional(contractErr), trendErr, auditsErr, rolloutErr, schedulesErr, freezesErr); err != nil {
+		return err
+	}
+	v.Contract, v.Trend, v.Newest, v.Rollout, v.Schedule, v.Freezes = contract.Version, trend.Items, first(audits.Items), shown, first(schedules), freezes
+	if len(v.Trend) > 0 {
+		if v.Audit, err = q.svc.Audits.Get(ctx, v.Trend[0].ID); err != nil {
+			return err
+		}
 	}
 	live := v.Newest.State == store.Working || v.Rollout.State.Active()
 	return q.show(page{Title: name, Fabric: name, Section: "Overview", Live: live}, overviewPage(v))

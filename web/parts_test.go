@@ -19,18 +19,6 @@ import (
 	"github.com/lossless-fabric/lossless/web/internal/draw"
 )
 
-func TestReadsSideBySideGiveTheFirstListedFailure(t *testing.T) {
-	second := make(chan struct{})
-	err := together(
-		func() error { return nil },
-		func() error { <-second; panic("a driver's bug") },
-		func() error { close(second); return http.ErrNoCookie },
-	)
-	if err == nil || !strings.Contains(err.Error(), "a driver's bug") {
-		t.Errorf("got %v", err)
-	}
-}
-
 func TestWhatDevicesSayStaysText(t *testing.T) {
 	const said = `"><script>alert(1)</script>`
 	ctx := context.WithValue(t.Context(), requestKey{}, &request{Request: httptest.NewRequest(http.MethodGet, "/", nil)})
