@@ -97,7 +97,7 @@ func unfixed(q *request, v planView) ([]string, error) {
 	if len(chosen) == 0 {
 		return nil, optional(err)
 	}
-	return strings.Split(service.WhatToDo(chosen), "\n"), nil
+	return service.WhatToDo(chosen), nil
 }
 
 func auditScope(r store.AuditRequest) string {

@@ -142,7 +142,7 @@ func (v overview) outdated() string {
 }
 
 func (v overview) worst() []service.Finding {
-	above := slices.DeleteFunc(slices.Clone(v.Audit.Findings), func(f service.Finding) bool { return f.Severity == audit.Info })
+	above := v.Audit.AboveInfo()
 	return above[:min(len(above), 5)]
 }
 

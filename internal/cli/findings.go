@@ -67,7 +67,7 @@ func (a *app) findingCommand() *cobra.Command {
 			}
 			return show(a, p, func() {
 				a.out.line("A push cannot fix this: the devices already have all that the contract asks. If a new audit still finds it:")
-				a.out.block(plain, "", service.WhatToDo(chosen))
+				a.out.block(plain, "  ", strings.Join(service.WhatToDo(chosen), "\n"))
 			})
 		}
 		return errors.Join(show(a, p, func() { a.out.plan(p, false); a.out.howToApply(p) }), planOutcome(p))

@@ -173,10 +173,15 @@ func (v AuditView) find(key string) (Finding, error) {
 	return Finding{}, fail.NotFound.New("audit %s has no finding %q", v.ID, key)
 }
 
+// AboveInfo returns the findings that call for action.
+func (v AuditView) AboveInfo() []Finding {
+	return slices.DeleteFunc(slices.Clone(v.Findings), func(f Finding) bool { return f.Severity == audit.Info })
+}
+
 // Choose returns the findings with these keys, or all above info for none.
 func (v AuditView) Choose(keys []string) (chosen []Finding, err error) {
 	if len(keys) == 0 {
-		return slices.DeleteFunc(slices.Clone(v.Findings), func(f Finding) bool { return f.Severity == audit.Info }), nil
+		return v.AboveInfo(), nil
 	}
 	for _, key := range keys {
 		f, err := v.find(key)
@@ -204,20 +209,19 @@ func (f Finding) pushMayFix() bool {
 }
 
 // WhatToDo lists the first few findings, each with what a person can do about it.
-func WhatToDo(findings []Finding) string {
+func WhatToDo(findings []Finding) (lines []string) {
 	const shown = 5
-	var lines []string
 	for _, f := range findings[:min(len(findings), shown)] {
 		r, _ := rule.Get(f.Rule)
 		if f.Remedy != "" { // the advice is then a caution about those commands
 			f.Advice = ""
 		}
-		lines = append(lines, fmt.Sprintf("  %s on %s: %s", f.Rule, f.Device, cmp.Or(f.Advice, r.Remedy)))
+		lines = append(lines, fmt.Sprintf("%s on %s: %s", f.Rule, f.Device, cmp.Or(f.Advice, r.Remedy)))
 	}
 	if len(findings) > shown {
-		lines = append(lines, fmt.Sprintf("  and %d more, which the audit lists", len(findings)-shown))
+		lines = append(lines, fmt.Sprintf("and %d more, which the audit lists", len(findings)-shown))
 	}
-	return strings.Join(lines, "\n")
+	return lines
 }
 
 // Fix starts a plan for the devices of some findings, or of all above info for none. Each device
@@ -237,7 +241,7 @@ func (s Audits) Fix(ctx context.Context, id string, keys []string, key string) (
 	case len(chosen) == 0:
 		return store.PlanInfo{}, fail.Conflict.New("audit %s has nothing to fix", id)
 	case !v.pushMayHelp(chosen):
-		return store.PlanInfo{}, fail.Conflict.New("a push cannot fix this, since no setting that a plan writes on its device is to blame:\n%s", WhatToDo(chosen))
+		return store.PlanInfo{}, fail.Conflict.New("a push cannot fix this, since no setting that a plan writes on its device is to blame:\n  %s", strings.Join(WhatToDo(chosen), "\n  "))
 	}
 	var devices []string
 	for _, f := range chosen {

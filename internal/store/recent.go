@@ -24,7 +24,7 @@ type recent struct {
 	trees *byteCache
 }
 
-// keptTreeBytes holds the trees of about 50,000 devices.
+// keptTreeBytes bounds the trees. Most take 1 or 2 KB.
 const keptTreeBytes = 128 << 20
 
 // byteCache keeps the values that were used last, up to a size in all.
