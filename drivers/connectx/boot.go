@@ -128,7 +128,7 @@ func (h host) persistent(site siteBoot) qos.Opt[bool] {
 // unrestored lists the physical ports that an otherwise sound boot job leaves out.
 func (h host) unrestored(site siteBoot) []string {
 	covered := slices.Collect(maps.Keys(readScope(h.Settings[conf.P("file", scriptPath)]).ports))
-	covered = slices.AppendSeq(covered, maps.Keys(site.maps))
+	covered = slices.AppendSeq(covered, maps.Keys(site.named))
 	return slices.DeleteFunc(h.ports(), func(port string) bool { return slices.Contains(covered, port) || h.fact(port, "vf") != "" })
 }
 
@@ -141,10 +141,7 @@ func (e *editor) persist(in qos.Intent, site siteBoot) {
 	s := e.scopeFor(in)
 	script, installed := e.Settings[conf.P("file", scriptPath)]
 	if site.units != nil && !installed {
-		uncovered := func(port string) bool {
-			_, named := site.maps[port]
-			return !named
-		}
+		uncovered := func(port string) bool { return !site.named[port] }
 		if site.persistent(e.host).Is(true) && !slices.ContainsFunc(slices.Collect(maps.Keys(s.ports)), uncovered) && !s.lldpad {
 			return
 		}

@@ -21,9 +21,10 @@ func (d *dcb) classify(want *qos.PortIntent) {
 	for _, dscp := range (want.Retire & d.dscp.V.entries()).Values() {
 		d.dscp.V[dscp] = defaultMap()[dscp]
 	}
+	p := d.profile()
 	for _, cnp := range []bool{false, true} { // where CNPs fit depends on where data goes
 		for i := range want.Classes {
-			class, p := &want.Classes[i], d.profile()
+			class, was := &want.Classes[i], d.dscp.V
 			if cnp != (class.Role == qos.CNP) {
 				continue
 			}
@@ -32,6 +33,9 @@ func (d *dcb) classify(want *qos.PortIntent) {
 				if !p.Fits(want, class, c) || cnp && (c.Lossless || !p.Scheduled(class, c)) {
 					d.dscp.V[dscp] = class.Priority
 				}
+			}
+			if d.dscp.V != was {
+				p = d.profile()
 			}
 		}
 	}
@@ -42,7 +46,7 @@ func (d dcb) served(want *qos.PortIntent) bool {
 	p := d.profile()
 	for i := range want.Classes {
 		class := &want.Classes[i]
-		for _, prio := range d.priorities(want, class) {
+		for _, prio := range priorities(p, want, class) {
 			if c := &p.Classes[prio]; !p.Fits(want, class, c) || !p.Scheduled(class, c) {
 				return false
 			}
@@ -52,8 +56,8 @@ func (d dcb) served(want *qos.PortIntent) bool {
 }
 
 // priorities lists where a class's traffic goes.
-func (d dcb) priorities(want *qos.PortIntent, class *qos.ClassIntent) (prios []int) {
-	for _, c := range d.profile().Reached(want.Trust, class) {
+func priorities(p *qos.Profile, want *qos.PortIntent, class *qos.ClassIntent) (prios []int) {
+	for _, c := range p.Reached(want.Trust, class) {
 		prios = append(prios, c.Priority.V)
 	}
 	if prios == nil {
@@ -77,7 +81,7 @@ func (d *dcb) schedule(want *qos.PortIntent) (note string, err error) {
 	allStrict := slices.Min(ets[:]) == strict && slices.Max(ets[:]) == strict
 	for i := range want.Classes {
 		class := &want.Classes[i]
-		for _, prio := range d.priorities(want, class) {
+		for _, prio := range priorities(d.profile(), want, class) {
 			switch tc := d.prioTC.V[prio]; {
 			case class.Strict:
 				wantStrict |= qos.Prios(tc)
@@ -127,7 +131,7 @@ func (d *dcb) schedule(want *qos.PortIntent) (note string, err error) {
 func (d *dcb) separate(want *qos.PortIntent) {
 	prios := []int{max(d.dscp.V[0], 0)}
 	for i := range want.Classes {
-		prios = append(prios, d.priorities(want, &want.Classes[i])...)
+		prios = append(prios, priorities(d.profile(), want, &want.Classes[i])...)
 	}
 	tcs := &d.prioTC.V
 	for i, prio := range prios {

@@ -64,17 +64,19 @@ func (platform) Diff(from conf.Config, to conf.Tree, _ qos.Knobs) (device.Change
 		return device.Change{}, err
 	}
 	// Only ports with a change are compared, and only their part that has it.
-	dcb, dcqcn := map[string]bool{}, map[string]bool{}
+	dcb, dcqcn, devs, mtus := map[string]bool{}, map[string]bool{}, map[string]bool{}, false
 	for _, e := range patch {
 		if err := d.writable(e); err != nil {
 			return device.Change{}, err
 		}
 		switch at := append(e.Path.Segments(), "", ""); {
+		case at[0] == "rdma":
+			devs[at[1]] = true
 		case at[0] != "net":
 		case at[2] == "cc" || at[2] == "roce_np" || at[2] == "roce_rp":
 			dcqcn[at[1]] = true
 		default:
-			dcb[at[1]] = true
+			dcb[at[1]], mtus = true, mtus || at[2] == "mtu"
 		}
 	}
 	if state, ok := d.changed(lldpad); ok && state == "running" {
@@ -90,8 +92,10 @@ func (platform) Diff(from conf.Config, to conf.Tree, _ qos.Knobs) (device.Change
 			d.dcqcn(port)
 		}
 	}
-	d.mtus()
-	d.marking()
+	if mtus {
+		d.mtus()
+	}
+	d.marking(slices.Sorted(maps.Keys(devs)))
 	d.nccl(patch)
 	d.bootFiles()
 	change := device.Change{Steps: slices.Concat(d.steps[:]...), Warnings: d.warnings}
@@ -207,12 +211,8 @@ func (d *differ) mtus() {
 	}
 }
 
-func (d *differ) marking() {
-	devs := map[string]bool{}
-	for p := range d.to.Settings.Under("rdma") {
-		devs[p.Segments()[1]] = true
-	}
-	for _, dev := range slices.Sorted(maps.Keys(devs)) {
+func (d *differ) marking(devs []string) {
+	for _, dev := range devs {
 		for _, key := range rdmaKeys {
 			value, ok := d.changed(rdmaPath(dev, key))
 			if !ok {

@@ -161,6 +161,16 @@ func flags(set qos.PrioSet) (v vector) {
 	return v
 }
 
+// parseFlags reads what flags made.
+func parseFlags(text string) (set qos.Opt[qos.PrioSet]) {
+	v := parseVector(text, 0, 1)
+	for prio, on := range v.V {
+		set.V |= qos.PrioSet(on << prio)
+	}
+	set.Set = v.Set
+	return set
+}
+
 func number(text string) qos.Opt[int] {
 	if text == "" { // the commonest case, and an error is dear
 		return qos.Opt[int]{}
@@ -213,6 +223,8 @@ func (m dscpMap) store(t conf.Tree, port string) {
 type host struct {
 	conf.Config
 	facts *conf.Node
+	// dcbs holds the ports that have been parsed, while nothing edits the Settings.
+	dcbs map[string]dcb
 }
 
 func view(c conf.Config) host { return host{Config: c, facts: c.Facts.Index()} }
@@ -284,17 +296,13 @@ type dcb struct {
 
 // scheduling is a port's DCB state less its DSCP entries.
 func (h host) scheduling(port string) dcb {
-	d := dcb{prioTC: parseVector(h.setting(port, "prio_tc"), 0, 7), ets: parseVector(h.setting(port, "ets"), vendor, 100)}
-	if pfc := parseVector(h.setting(port, "pfc"), 0, 1); pfc.Set {
-		d.pfc.Set = true
-		for prio, on := range pfc.V {
-			d.pfc.V |= qos.PrioSet(on << prio)
-		}
-	}
-	return d
+	return dcb{pfc: parseFlags(h.setting(port, "pfc")), prioTC: parseVector(h.setting(port, "prio_tc"), 0, 7), ets: parseVector(h.setting(port, "ets"), vendor, 100)}
 }
 
 func (h host) dcb(port string) dcb {
+	if d, ok := h.dcbs[port]; ok {
+		return d
+	}
 	d := h.scheduling(port)
 	if h.facts.At("net", port, "map").Exists() {
 		d.dscp = qos.Some(emptyMap())

@@ -26,9 +26,14 @@ func (h host) state(site siteBoot) (qos.State, error) {
 	if ports == nil && h.facts.At("card").Exists() {
 		ports = []string{anyPort}
 	}
-	for _, name := range ports {
+	h.dcbs = make(map[string]dcb, len(ports))
+	var profile *qos.Profile
+	for i, name := range ports {
 		d := h.dcb(name)
-		port := h.port(name, d)
+		if h.dcbs[name] = d; i == 0 || d != h.dcbs[ports[i-1]] { // a host's ports are nearly always alike
+			profile = d.profile()
+		}
+		port := h.port(name, d, *profile)
 		s.Ports = append(s.Ports, port)
 		s.Model = cmp.Or(s.Model, port.NIC.Model)
 		h.judge(&s, port, d)
@@ -46,9 +51,9 @@ func (h host) state(site siteBoot) (qos.State, error) {
 	return s, nil
 }
 
-func (h host) port(name string, d dcb) qos.Port {
+func (h host) port(name string, d dcb, profile qos.Profile) qos.Port {
 	facts := h.facts.At("net", name)
-	port := qos.Port{Name: name, Bond: h.fact(name, "bond"), Speed: max(0, number(h.fact(name, "speed")).V), Profile: d.profile(), NIC: h.nic(name)}
+	port := qos.Port{Name: name, Bond: h.fact(name, "bond"), Speed: max(0, number(h.fact(name, "speed")).V), Profile: &profile, NIC: h.nic(name)}
 	for _, text := range facts.At("addr").Keys() {
 		if prefix, err := netip.ParsePrefix(text); err == nil {
 			port.Addrs = append(port.Addrs, prefix)
@@ -167,8 +172,11 @@ func (h host) nic(port string) *qos.NIC {
 			n.GIDs = append(n.GIDs, qos.GID{Index: number(index).V, Version: number(roceVersion(gid.At("type").Value())).V, Addr: addr.Unmap(), Netdev: gid.At("netdev").Value()})
 		}
 	}
-	for _, name := range card.At("nv").Keys() {
-		setting := card.At("nv", name)
+	settings := card.At("nv")
+	names := settings.Keys()
+	n.NV = slices.Grow(n.NV, len(names))
+	for _, name := range names {
+		setting := settings.At(name)
 		value := func(when string) qos.Opt[int64] {
 			v, ok := setting.At(when).Int()
 			return qos.If(int64(v), ok)

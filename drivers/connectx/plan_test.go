@@ -271,7 +271,7 @@ master/mtu:1500
 @ end
 `)})
 	testenv.OK(t, err)
-	port := view(c).port("eth2", view(c).dcb("eth2"))
+	port := view(c).port("eth2", view(c).dcb("eth2"), *view(c).dcb("eth2").profile())
 	testenv.Equal(t, port.IPMTU, qos.Some(1400))
 	testenv.Equal(t, port.Flags, qos.Tagged)
 	testenv.Equal(t, len(port.Addrs), 1)

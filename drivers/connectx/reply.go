@@ -201,7 +201,13 @@ func (r *reader) netValue(port, key, value string) {
 }
 
 func roceVersion(text string) string {
-	return map[string]string{"RoCE v2": "2", "IB/RoCE v1": "1", "v2": "2", "v1": "1"}[text]
+	switch text {
+	case "RoCE v2", "v2":
+		return "2"
+	case "IB/RoCE v1", "v1":
+		return "1"
+	}
+	return ""
 }
 
 func (r *reader) rdmaValue(dev, key, value string) {

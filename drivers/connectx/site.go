@@ -14,10 +14,13 @@ import (
 
 // siteBoot is what the site's own boot jobs make of a freshly loaded driver. They are read and never written.
 type siteBoot struct {
-	host           // the settings that they leave
+	host           // as it runs
 	units []string // the jobs
-	// maps holds the DSCP entries of each port that they name. The Settings here leave those out: most lines edit them.
-	maps map[string]dscpMap
+	// dcbs holds the DCB state of each port that they touch, and named the ports whose classes they set.
+	dcbs  map[string]*dcb
+	named map[string]bool
+	// written holds the other values that they set.
+	written conf.Tree
 	// opaque means that a job has variables, conditions or commands that cannot be followed.
 	opaque bool
 	// unsound means that a job has failed, or that no udev rule runs it again after a driver reload.
@@ -27,25 +30,11 @@ type siteBoot struct {
 var factorySettings = sync.OnceValue(func() conf.Tree { return blank([]string{anyPort}, true).Settings })
 
 func (h host) siteBoot() siteBoot {
-	b := siteBoot{units: h.facts.At("site").Keys()}
+	b := siteBoot{host: h, units: h.facts.At("site").Keys()}
 	if b.units == nil {
 		return b
 	}
-	b.host, b.maps = h.with(make(conf.Tree, len(h.Settings)/2)), map[string]dscpMap{}
-	factory, factoryPort := factorySettings(), netPath(anyPort, "")
-	for at, value := range h.Settings {
-		area, rest, _ := at.Cut()
-		_, rest, _ = rest.Cut()
-		switch key, _, _ := rest.Cut(); {
-		case area == "net" && key == "dscp":
-		case area == "net" && key != "mtu" && key != "dcbx": // those come from the network manager and the firmware
-			b.Settings[at] = cmp.Or(factory[factoryPort+rest], value)
-		case area == "rdma":
-			b.Settings[at] = factory.Get("rdma", "mlx5_0", key)
-		default:
-			b.Settings[at] = value
-		}
-	}
+	b.dcbs, b.named, b.written = map[string]*dcb{}, map[string]bool{}, conf.Tree{}
 	for _, unit := range b.units {
 		lines := strings.Split(h.facts.At("site", unit).Value(), "\n")
 		b.unsound = b.unsound || slices.Contains(lines, "failed") || !slices.Contains(lines, "reloads")
@@ -58,15 +47,16 @@ func (h host) siteBoot() siteBoot {
 	return b
 }
 
-// pending is a port's DCB state as the lines so far leave it.
-func (b *siteBoot) pending(port string) dcb {
-	d := b.scheduling(port)
-	entries, edited := b.maps[port]
-	if !edited {
-		entries = emptyMap()
+// pending is a port's DCB state as the lines so far leave it. It has the parts that the host shows.
+func (b *siteBoot) pending(port string) *dcb {
+	if b.dcbs[port] == nil {
+		shown := func(key string) bool { return b.setting(port, key) != "" }
+		b.dcbs[port] = &dcb{
+			pfc: qos.If(qos.PrioSet(0), shown("pfc")), prioTC: qos.If(factoryPrioTC, shown("prio_tc")), ets: qos.If(factoryETS, shown("ets")),
+			dscp: qos.If(emptyMap(), b.facts.At("net", port, "map").Exists()),
+		}
 	}
-	d.dscp = qos.If(entries, b.facts.At("net", port, "map").Exists())
-	return d
+	return b.dcbs[port]
 }
 
 // persistent compares the outcome with what is running on the ports that the jobs name.
@@ -77,30 +67,41 @@ func (b siteBoot) persistent(running host) qos.Opt[bool] {
 	if b.opaque {
 		return qos.Opt[bool]{}
 	}
-	var paths []conf.Path
-	for port, entries := range b.maps {
-		if running.dcb(port).dscp.V != entries {
+	var netdevs, devs []string
+	for port := range b.named {
+		if running.dcb(port) != *b.dcbs[port] {
 			return qos.Some(false)
 		}
-		paths = append(paths, rdmaPath(running.rdma(port)))
-		for _, netdev := range running.stack(port) {
-			paths = append(paths, netPath(netdev))
-		}
+		netdevs, devs = append(netdevs, running.stack(port)...), append(devs, running.rdma(port))
 	}
-	for at, value := range b.Settings {
-		if running.Settings[at] != value && slices.ContainsFunc(paths, at.Within) {
+	factory := factorySettings()
+	for at, value := range running.Settings {
+		area, rest, _ := at.Cut()
+		name, rest, _ := rest.Cut()
+		var booted string
+		switch key, _, _ := rest.Cut(); {
+		case area == "rdma" && slices.Contains(devs, name):
+			booted = factory.Get("rdma", "mlx5_0", key)
+		case area != "net" || key == "dscp" || key == "pfc" || key == "ets" || key == "prio_tc" || !slices.Contains(netdevs, name):
+			continue
+		case key == "mtu" || key == "dcbx": // those come from the network manager and the firmware
+			booted = value
+		default:
+			booted = cmp.Or(factory[factoryPort+rest], value)
+		}
+		if written, ok := b.written[at]; ok {
+			booted = written
+		}
+		if booted != value {
 			return qos.Some(false)
 		}
 	}
 	return qos.If(true, running.Facts[factRoot] != "no")
 }
 
-// put sets a value that the host shows.
-func (b *siteBoot) put(at conf.Path, value string) {
-	if _, shown := b.Settings[at]; shown {
-		b.Settings[at] = value
-	}
-}
+var factoryPort = netPath(anyPort, "")
+
+func (b *siteBoot) put(at conf.Path, value string) { b.written[at] = value }
 
 // run follows one command, and reports whether it could.
 func (b *siteBoot) run(words []string) bool {
@@ -125,7 +126,7 @@ func (b *siteBoot) run(words []string) bool {
 	case "ethtool":
 		b.put(netPath(after("-A"), "pause"), "rx "+after("rx")+" tx "+after("tx"))
 		if after("rx") == "on" || after("tx") == "on" {
-			b.put(netPath(after("-A"), "pfc"), vector{}.String())
+			b.pending(after("-A")).pfc.V = 0
 		}
 	case "ip":
 		if netdev := cmp.Or(after("dev"), after("set")); after("mtu") != "" {
@@ -170,16 +171,13 @@ func (b *siteBoot) write(file, value string) bool {
 	return m != nil
 }
 
-// store keeps a port's edited DCB state. Turning PFC on turns 802.3x pause off.
-func (b *siteBoot) store(port string, d dcb) bool {
-	if !b.facts.At("net", port, "map").Exists() || !d.pfc.Set || !d.ets.Set || !d.prioTC.Set {
+// name marks a port whose DCB state a line has set, if the host shows all of it. Turning PFC on turns 802.3x pause off.
+func (b *siteBoot) name(port string) bool {
+	d := b.pending(port)
+	if !d.dscp.Set || !d.pfc.Set || !d.ets.Set || !d.prioTC.Set {
 		return false
 	}
-	b.maps[port] = d.dscp.V
-	b.put(netPath(port, "pfc"), flags(d.pfc.V).String())
-	b.put(netPath(port, "ets"), d.ets.V.String())
-	b.put(netPath(port, "prio_tc"), d.prioTC.V.String())
-	if d.pfc.V != 0 {
+	if b.named[port] = true; d.pfc.V != 0 {
 		b.put(netPath(port, "pause"), pauseOff)
 	}
 	return true
@@ -190,17 +188,17 @@ func (b *siteBoot) mlnxQoS(port string, option func(...string) string, words []s
 	if len(words)%2 == 0 || slices.ContainsFunc(words, func(w string) bool { return strings.Contains(w, "=") }) {
 		return false
 	}
+	d := b.pending(port)
 	if cable := option("--cable_len"); cable != "" {
 		b.put(netPath(port, "cable"), cable)
-		b.put(netPath(port, "pfc"), vector{}.String())
+		d.pfc.V = 0
 	}
-	if pfc := option("--pfc", "-f"); pfc != "" {
-		b.put(netPath(port, "pfc"), pfc)
+	if pfc := option("--pfc", "-f"); pfc != "" && d.pfc.Set {
+		d.pfc = parseFlags(pfc)
 	}
-	if classes := option("--prio_tc", "-p"); classes != "" {
-		b.put(netPath(port, "prio_tc"), classes)
+	if classes := option("--prio_tc", "-p"); classes != "" && d.prioTC.Set {
+		d.prioTC = parseVector(classes, 0, 7)
 	}
-	d := b.pending(port)
 	if tsa := strings.Split(option("--tsa", "-s"), ","); len(tsa) == 8 {
 		weights := parseVector(option("--tcbw", "-t"), 0, 100)
 		for tc := range tsa {
@@ -219,7 +217,7 @@ func (b *siteBoot) mlnxQoS(port string, option func(...string) string, words []s
 			return false
 		}
 	}
-	return b.store(port, d)
+	return b.name(port)
 }
 
 func (m *dscpMap) put(dscpText, prioText string) bool {
@@ -275,5 +273,5 @@ func (b *siteBoot) dcbSet(port, verb string, words []string) bool {
 			d.ets.V[tc] = schedule(tsa[tc], number(weights[tc]).V)
 		}
 	}
-	return b.store(port, d)
+	return b.name(port)
 }

@@ -109,8 +109,9 @@ func (m *model) profile(port, kind string) string {
 // behaviour is shared by the ports that bind the same profiles: do not edit it.
 func (m *model) behaviour(port string) *behaviour {
 	var key binding
+	bound := m.settings.At("interface", m.holder(port), "qos")
 	for i, kind := range boundKinds {
-		key[i] = m.profile(port, kind)
+		key[i] = cmp.Or(bound.At(kind, "profile").Value(), global)
 	}
 	if b := m.cache[key]; b != nil {
 		return b

@@ -67,10 +67,11 @@ func (p platform) Realize(c conf.Config, in qos.Intent) (device.Realized, error)
 	if state, err = p.Parse(c.With(r.out.Settings)); err != nil {
 		return device.Realized{}, err
 	}
-	if left := qos.Unmet(&state, in); len(left) > 0 {
-		return device.Realized{}, fmt.Errorf("%s (%s)", left[0], wayOut(left[0]))
+	gaps = qos.Check(&state, in)
+	if i := slices.IndexFunc(gaps, func(g qos.Gap) bool { return !g.Unknown }); i >= 0 {
+		return device.Realized{}, fmt.Errorf("%s (%s)", gaps[i], wayOut(gaps[i]))
 	}
-	r.warnUnknown(qos.Check(&state, in))
+	r.warnUnknown(gaps)
 	r.out.State = &state
 	return r.out, nil
 }

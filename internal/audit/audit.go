@@ -3,7 +3,6 @@
 package audit
 
 import (
-	"runtime"
 	"slices"
 	"sync"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/lossless-fabric/lossless/internal/audit/path"
 	"github.com/lossless-fabric/lossless/internal/audit/rule"
 	"github.com/lossless-fabric/lossless/internal/contract"
+	"github.com/lossless-fabric/lossless/internal/cpu"
 	"github.com/lossless-fabric/lossless/internal/fabric"
 	"github.com/lossless-fabric/lossless/internal/qos"
 )
@@ -207,7 +207,7 @@ func judgeEach(in Input) []*rule.Subject {
 	devices := slices.DeleteFunc(slices.Clone(in.Devices), func(d Device) bool { return !d.Node.Active() || !d.Node.Read() })
 	subjects := make([]*rule.Subject, len(devices))
 	var workers sync.WaitGroup
-	cores := min(runtime.GOMAXPROCS(0), len(devices))
+	cores := min(cpu.Cores(), len(devices))
 	for first := range cores {
 		workers.Go(func() {
 			for i := first; i < len(devices); i += cores {

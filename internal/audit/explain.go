@@ -88,16 +88,18 @@ func (e *explainer) judge(state *qos.State) []Finding {
 	return Run(Input{Contract: e.contract, Devices: []Device{d}}).Findings
 }
 
-func (e *explainer) try(settings conf.Tree) (fix, error) {
-	change, err := e.spec.Diff(e.config, settings, e.device.Intent.Knobs)
+func (e *explainer) try(to device.Realized) (fix, error) {
+	change, err := e.spec.Diff(e.config, to.Settings, e.device.Intent.Knobs)
 	if err != nil {
 		return fix{}, err
 	}
-	after, err := e.spec.Parse(e.config.With(settings))
-	if err != nil {
-		return fix{}, err
+	if to.State == nil {
+		to.State = &qos.State{}
+		if *to.State, err = e.spec.Parse(e.config.With(to.Settings)); err != nil {
+			return fix{}, err
+		}
 	}
-	return fix{settings, change, e.judge(&after)}, nil
+	return fix{to.Settings, change, e.judge(to.State)}, nil
 }
 
 func (e *explainer) plan() error {
@@ -123,7 +125,7 @@ func (e *explainer) plan() error {
 	}
 	realized, err := e.spec.Realize(e.config, e.device.Intent)
 	if err == nil {
-		e.whole, err = e.try(realized.Settings)
+		e.whole, err = e.try(realized)
 	}
 	return err
 }
@@ -185,7 +187,7 @@ func (e *explainer) withoutBootJob() fix {
 		in.Host.Persist = false
 	}
 	if realized, err := e.spec.Realize(e.config, in); err == nil {
-		*e.running, _ = e.try(realized.Settings) // a failure cures nothing
+		*e.running, _ = e.try(realized) // a failure cures nothing
 	}
 	return *e.running
 }
@@ -208,7 +210,7 @@ func (e *explainer) narrow(f *Finding, ports []string) (x fix, related bool) {
 		if !related || len(some) == 0 {
 			continue
 		}
-		if x, err := e.try(part.Apply(e.config.Settings)); err == nil && x.cures(f) && !e.worsens(x) {
+		if x, err := e.try(device.Realized{Settings: part.Apply(e.config.Settings)}); err == nil && x.cures(f) && !e.worsens(x) {
 			return x, true
 		}
 	}

@@ -1,6 +1,7 @@
 package conf
 
 import (
+	"hash/maphash"
 	"iter"
 	"slices"
 	"strconv"
@@ -14,14 +15,16 @@ type Node struct {
 	parent      *Node
 	name, value string
 	set         bool
-	// The children are a list, and past fewChildren a map as well: most nodes have few.
+	// The children are a list, and past fewChildren a hash table as well. A map costs too much to make for so many small nodes.
 	count       int32
 	first, next *Node
-	byName      map[string]*Node
+	table       []*Node // a power of two long, and at most half full
 	keys        atomic.Pointer[[]string]
 }
 
-const fewChildren = 16
+const fewChildren = 4
+
+var seed = maphash.MakeSeed()
 
 // Index builds the nested view of the tree in one pass. Later edits of the tree do not show in it.
 func (t Tree) Index() *Node {
@@ -66,25 +69,35 @@ func (b *Builder) Child(n *Node, name string) *Node {
 func (*Builder) Set(n *Node, value string) { n.value, n.set = value, true }
 
 func (n *Node) child(name string) *Node {
-	if n.byName != nil {
-		return n.byName[name]
+	if n.table != nil {
+		return *n.slot(name)
 	}
 	c := n.first
-	// The names of siblings often differ in their last byte alone.
-	for c != nil && (len(c.name) != len(name) || name != "" && c.name[len(name)-1] != name[len(name)-1] || c.name != name) {
+	for c != nil && c.name != name {
 		c = c.next
 	}
 	return c
 }
 
+// slot is where the table has a child, or would have it.
+func (n *Node) slot(name string) **Node {
+	for i := maphash.String(seed, name); ; i++ {
+		if at := &n.table[i&uint64(len(n.table)-1)]; *at == nil || (*at).name == name {
+			return at
+		}
+	}
+}
+
 func (n *Node) adopt(child *Node) {
 	child.next, n.first = n.first, child
-	if n.count++; n.byName != nil {
-		n.byName[child.name] = child
-	} else if n.count > fewChildren {
-		n.byName = make(map[string]*Node, 2*fewChildren)
+	switch n.count++; {
+	case n.count <= fewChildren:
+	case 2*int(n.count) <= len(n.table):
+		*n.slot(child.name) = child
+	default:
+		n.table = make([]*Node, max(4*len(n.table), 4*fewChildren))
 		for c := n.first; c != nil; c = c.next {
-			n.byName[c.name] = c
+			*n.slot(c.name) = c
 		}
 	}
 }

@@ -11,6 +11,9 @@ func KeepSpare() { runtime.GOMAXPROCS(cap(turns) + spareThreads) }
 
 const spareThreads = 2
 
+// Cores is how many goroutines can compute at once.
+func Cores() int { return cap(turns) }
+
 // Workers is how many goroutines keep the cores busy with work that waits for the store now and then.
 func Workers() int { return cap(turns) + 1 }
 

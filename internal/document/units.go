@@ -9,16 +9,19 @@ import (
 	"time"
 )
 
-var quantity = regexp.MustCompile(`^(\d{1,12}(?:\.\d+)?)\s*([a-z/%]*)$`)
-
-// Quantity splits "150 kB" into 150 and "kb".
+// Quantity splits "150 kB" into 150 and "kb". A large fabric has two for each link, so it does without a regular expression.
 func Quantity(text string) (value float64, unit string, ok bool) {
-	m := quantity.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
-	if m == nil {
+	const digits = "0123456789"
+	text = strings.ToLower(strings.TrimSpace(text))
+	unit = strings.TrimLeft(text, digits+".")
+	figure := text[:len(text)-len(unit)]
+	whole, fraction, pointed := strings.Cut(figure, ".")
+	unit = strings.TrimLeft(unit, " \t\n\f\r")
+	value, err := strconv.ParseFloat(figure, 64)
+	if err != nil || whole == "" || len(whole) > 12 || pointed && fraction == "" || strings.TrimLeft(unit, "abcdefghijklmnopqrstuvwxyz/%") != "" {
 		return 0, "", false
 	}
-	value, err := strconv.ParseFloat(m[1], 64)
-	return value, m[2], err == nil
+	return value, unit, true
 }
 
 // Speed is a link speed in Mb/s.
@@ -55,13 +58,15 @@ func (s Speed) String() string {
 // Length is a cable's length in whole metres, rounded up, since headroom must cover it.
 type Length int
 
+var metresIn = map[string]float64{
+	"": 1, "m": 1, "meter": 1, "meters": 1, "metre": 1, "metres": 1, "km": 1000, "cm": 0.01,
+	"ft": 0.3048, "feet": 0.3048, "in": 0.0254, "mi": 1609.344,
+}
+
 // UnmarshalText reads 30m, 2 km, 100ft or a bare number of metres.
 func (l *Length) UnmarshalText(text []byte) error {
 	value, unit, ok := Quantity(string(text))
-	scale := map[string]float64{
-		"": 1, "m": 1, "meter": 1, "meters": 1, "metre": 1, "metres": 1, "km": 1000, "cm": 0.01,
-		"ft": 0.3048, "feet": 0.3048, "in": 0.0254, "mi": 1609.344,
-	}[unit]
+	scale := metresIn[unit]
 	if value *= scale; !ok || scale == 0 || value > 100_000 {
 		return fmt.Errorf("%q is not a cable length: write it like 30m, 2km or 100ft, up to 100km", text)
 	}

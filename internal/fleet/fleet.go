@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -206,14 +207,17 @@ func (f *Fabric) Recall(ctx context.Context, n *fabric.Node, s store.Snapshot) (
 // Each calls fn for the nodes, some at once, and stops at the first error.
 func Each(ctx context.Context, nodes []*fabric.Node, atOnce int, fn func(context.Context, *fabric.Node) error) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(atOnce)
-	for _, n := range nodes {
+	// Workers outlive a node, so that a stack is grown once.
+	var taken atomic.Int64
+	for range min(max(atOnce, 1), len(nodes)) {
 		group.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			if err := fn(ctx, n); err != nil {
-				return fmt.Errorf("%s: %w", n.Name, err)
+			for i := taken.Add(1); i <= int64(len(nodes)); i = taken.Add(1) {
+				if err := ctx.Err(); err != nil {
+					return err
+				}
+				if err := fn(ctx, nodes[i-1]); err != nil {
+					return fmt.Errorf("%s: %w", nodes[i-1].Name, err)
+				}
 			}
 			return nil
 		})

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"golang.org/x/time/rate"
@@ -81,11 +82,24 @@ func (f *Fabric) States(ctx context.Context) (States, error) {
 			}
 		}
 	}
-	return states, Each(ctx, unknown, cpu.Workers(), func(ctx context.Context, n *fabric.Node) error {
-		r, err := f.Recall(ctx, n, latest[n.Name])
-		if states[n.Index] = r.State; Ours(err) {
-			return err
+	for some := range slices.Chunk(unknown, store.FetchedAtOnce) {
+		snapshots := make([]store.Snapshot, len(some))
+		for i, n := range some {
+			snapshots[i] = latest[n.Name]
 		}
-		return nil
-	})
+		if err := f.fleet.Store.Fetch(ctx, snapshots); err != nil {
+			return nil, err
+		}
+		err := Each(ctx, some, cpu.Cores(), func(ctx context.Context, n *fabric.Node) error {
+			r, err := f.Recall(ctx, n, latest[n.Name])
+			if states[n.Index] = r.State; Ours(err) {
+				return err
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return states, nil
 }

@@ -73,7 +73,7 @@ const AllDSCP = ^DSCPSet(0)
 func DSCPs(values ...int) DSCPSet { return DSCPSet(mask(values, 64)) }
 
 // Has reports whether v is a member.
-func (s DSCPSet) Has(v int) bool { return s&DSCPs(v) != 0 }
+func (s DSCPSet) Has(v int) bool { return s>>uint(v)&1 != 0 }
 
 // Values lists the members in order; it is never nil.
 func (s DSCPSet) Values() []int { return members(uint64(s)) }
@@ -91,7 +91,7 @@ const AllPrios = ^PrioSet(0)
 func Prios(values ...int) PrioSet { return PrioSet(mask(values, 8) & 0xff) }
 
 // Has reports whether v is a member.
-func (s PrioSet) Has(v int) bool { return s&Prios(v) != 0 }
+func (s PrioSet) Has(v int) bool { return s>>uint(v)&1 != 0 }
 
 // Values lists the members in order; it is never nil.
 func (s PrioSet) Values() []int { return members(uint64(s)) }

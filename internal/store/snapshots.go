@@ -2,8 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
-	"slices"
 	"time"
 
 	"github.com/lossless-fabric/lossless/internal/conf"
@@ -100,42 +98,4 @@ func (r reader) LatestSnapshots(ctx context.Context, fabric string) (map[string]
 		latest[row.Device] = snapshot(row)
 	}
 	return latest, err
-}
-
-// Config returns a snapshot's contents.
-func (s *Store) Config(ctx context.Context, of Snapshot) (c conf.Config, err error) {
-	var rows []db.GetTreesRow
-	tree := func(hash string) (conf.Tree, error) {
-		if packed, ok := s.recent.trees.Get(hash); ok {
-			return unpackTree(packed)
-		}
-		if rows == nil {
-			if rows, err = s.q.GetTrees(ctx, db.GetTreesParams{Facts: of.Facts, Settings: of.Settings, Derived: of.Derived}); err != nil {
-				return nil, err
-			}
-		}
-		i := slices.IndexFunc(rows, func(row db.GetTreesRow) bool { return row.Hash == hash })
-		if i < 0 {
-			return nil, missing(sql.ErrNoRows, "stored content", hash)
-		}
-		s.recent.trees.keep(hash, rows[i].Data)
-		return unpackTree(rows[i].Data)
-	}
-	if c.Facts, err = tree(of.Facts); err != nil {
-		return c, err
-	}
-	if c.Settings, err = tree(of.Settings); err != nil {
-		return c, err
-	}
-	c.Derived, err = tree(of.Derived)
-	return c, err
-}
-
-// ConfigOf returns the contents of the snapshot with that id.
-func (s *Store) ConfigOf(ctx context.Context, id string) (conf.Config, error) {
-	of, err := s.Snapshot(ctx, id)
-	if err != nil {
-		return conf.Config{}, err
-	}
-	return s.Config(ctx, of)
 }

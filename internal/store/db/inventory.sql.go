@@ -180,44 +180,6 @@ func (q *Queries) GetSnapshot(ctx context.Context, id string) (Snapshot, error) 
 	return i, err
 }
 
-const getTrees = `-- name: GetTrees :many
-SELECT hash, data FROM blobs WHERE hash = $1 OR hash = $2 OR hash = $3
-`
-
-type GetTreesParams struct {
-	Facts    string
-	Settings string
-	Derived  string
-}
-
-type GetTreesRow struct {
-	Hash string
-	Data []byte
-}
-
-func (q *Queries) GetTrees(ctx context.Context, arg GetTreesParams) ([]GetTreesRow, error) {
-	rows, err := q.db.QueryContext(ctx, getTrees, arg.Facts, arg.Settings, arg.Derived)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []GetTreesRow
-	for rows.Next() {
-		var i GetTreesRow
-		if err := rows.Scan(&i.Hash, &i.Data); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const insertContract = `-- name: InsertContract :execrows
 INSERT INTO contracts (fabric, version, source, body, author, created_at) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING
 `

@@ -4,9 +4,6 @@ INSERT INTO blobs (hash, data, created_at) VALUES ($1, $2, $3) ON CONFLICT (hash
 -- name: GetBlob :one
 SELECT data FROM blobs WHERE hash = $1;
 
--- name: GetTrees :many
-SELECT hash, data FROM blobs WHERE hash = sqlc.arg(facts) OR hash = sqlc.arg(settings) OR hash = sqlc.arg(derived);
-
 -- name: InsertFabric :execrows
 INSERT INTO fabrics (name, version, body, devices, links, updated_at) VALUES ($1, 1, $2, $3, $4, $5) ON CONFLICT DO NOTHING;
 
