@@ -118,7 +118,11 @@ func (c *conn) Read(ctx context.Context) (conf.Config, error) {
 
 // Observe takes one round trip.
 func (c *conn) Observe(ctx context.Context) (qos.Observation, error) {
-	r, all, err := c.query(ctx, "read the NIC counters", observeScript, nil)
+	script := observeScript
+	if c.target.Brief || runsNoAlgorithm(c.firmware) {
+		script = briefScript
+	}
+	r, all, err := c.query(ctx, "read the NIC counters", script, nil)
 	if err != nil {
 		return qos.Observation{}, err
 	}

@@ -26,9 +26,13 @@ type reader struct {
 	mtus map[string]string
 	// owner is the host whose prompt the settings followed.
 	owner string
+	// dcbs holds dcb's replies by their text, which most ports share.
+	dcbs map[string]dcbReply
 }
 
-func newReader() *reader { return &reader{Config: newConfig(), mtus: map[string]string{}} }
+func newReader() *reader {
+	return &reader{Config: newConfig(), mtus: map[string]string{}, dcbs: map[string]dcbReply{}}
+}
 
 func (r *reader) declare(port string) { r.Facts[netPath(port)] = "" }
 

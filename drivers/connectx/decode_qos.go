@@ -168,11 +168,16 @@ type dcbReply struct {
 
 // dcbJSON reads the reply to "dcb -j PART show". With no part it goes by the keys, and reports whether it knew them.
 func (r *reader) dcbJSON(port, part string, data []byte) (found bool, err error) {
-	var d dcbReply
-	if err := quickjson.Unmarshal(data, &d); err != nil && part != "" {
-		return false, fmt.Errorf("dcb's JSON: %w", err)
-	} else if err != nil {
-		d = dcbReply{}
+	d, seen := r.dcbs[string(data)]
+	if !seen {
+		switch err := quickjson.Unmarshal(data, &d); {
+		case err == nil:
+			r.dcbs[string(data)] = d
+		case part != "":
+			return false, fmt.Errorf("dcb's JSON: %w", err)
+		default:
+			d = dcbReply{}
+		}
 	}
 	return r.storeDCB(port, part, d)
 }

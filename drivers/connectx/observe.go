@@ -51,7 +51,7 @@ var countRow = regexp.MustCompile(`\b([a-z][a-z0-9_]+)[: ]+(\d+)\b`)
 
 // readCounts takes ethtool -S, hw_counters and rdma statistic, whose rows may share a line.
 func readCounts(text string) counts {
-	c := counts{}
+	c := make(counts, strings.Count(text, "\n")+1)
 	for line := range strings.Lines(text) {
 		// Nearly every line is one row, which needs no regular expression.
 		name, figure, _ := strings.Cut(strings.TrimSpace(line), ":")

@@ -78,6 +78,22 @@ func (p ppcc) runsZTR(address string) qos.Opt[bool] {
 	return qos.Opt[bool]{}
 }
 
+// runsNoAlgorithm reports whether the cards were asked, and each said that its algorithm is off.
+func runsNoAlgorithm(firmware []section) bool {
+	registers := ppcc{}
+	for _, s := range firmware {
+		if s.kind == "ppcc" {
+			registers.add(s)
+		}
+	}
+	for address := range registers {
+		if !registers.runsZTR(address).Is(false) {
+			return false
+		}
+	}
+	return len(registers) > 0
+}
+
 var ztrCounters = map[string]qos.Counter{"ZTR_CC_NUM_RTT": qos.ZTRProbes, "ZTR_CC_RTT_TIMEOUT_COUNTER": qos.ZTRTimeouts}
 
 func (p ppcc) addCounters(address string, status *qos.PortStatus) {

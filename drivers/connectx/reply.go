@@ -23,13 +23,16 @@ var (
 	firmwareScript string
 	//go:embed scripts/observe.sh
 	countersScript string
+	//go:embed scripts/algorithm.sh
+	algorithmScript string
 	//go:embed scripts/nccl.sh
 	ncclFunction string
 
 	readScript    = commonScript + settingsScript + firmwareScript + endScript
-	observeScript = commonScript + countersScript + endScript
-	// The firmware tools take seconds, and killing one can leave the card's semaphore held.
+	observeScript = commonScript + countersScript + algorithmScript + endScript
+	// These leave out the firmware tools, which take seconds. Killing one can leave the card's semaphore held.
 	quickScript = commonScript + settingsScript + endScript
+	briefScript = commonScript + countersScript + endScript
 )
 
 const (

@@ -1,12 +1,9 @@
 package cumulus
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
 	"strconv"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/lossless-fabric/lossless/internal/conf"
@@ -29,58 +26,41 @@ var errTooLarge = errors.New("it expands to more than any switch holds")
 func indexJSON(data []byte) (*conf.Node, error) {
 	const bytesPerValue = 32
 	defer cpu.Turn()()
-	r := jsonReader{quickjson.Tokens(data), conf.NewBuilder(len(data) / bytesPerValue)}
-	if err := r.value(r.Root); errors.Is(err, errTooLarge) {
-		return nil, err
-	} else if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return nil, fmt.Errorf("not valid JSON at byte %d: %w", syntax.ByteOffset, syntax.Err)
-	} else if err != nil {
-		return nil, fmt.Errorf("not valid JSON at byte %d: %w", len(data), err)
-	}
-	if end := r.InputOffset(); len(bytes.TrimSpace(data[end:])) > 0 {
-		return nil, fmt.Errorf("text follows the JSON document at byte %d", end)
+	r := jsonReader{quickjson.NewReader(string(data)), conf.NewBuilder(len(data) / bytesPerValue)}
+	if r.value(r.Root); r.End() != nil {
+		return nil, r.End()
 	}
 	return r.Root, nil
 }
 
 type jsonReader struct {
-	*jsontext.Decoder
+	*quickjson.Reader
 	*conf.Builder
 }
 
-func (r jsonReader) value(n *conf.Node) error {
-	token, err := r.ReadToken()
-	open := token.Kind()
-	switch {
-	case err != nil:
-		return err
-	case r.StackDepth() > maxDepth:
-		return errTooLarge
-	case open == 'n':
-		r.Set(n, null)
-		return nil
-	case open != '{' && open != '[':
-		r.Set(n, token.String())
-		return nil
-	}
-	i := 0
-	for ; r.PeekKind() != '}' && r.PeekKind() != ']'; i++ {
-		key := strconv.Itoa(i)
-		if open == '{' {
-			if token, err = r.ReadToken(); err != nil {
-				return err
-			}
-			key = token.String()
+func (r jsonReader) value(n *conf.Node) {
+	empty := true
+	switch r.Kind() {
+	case '{':
+		for name := range r.Members() {
+			empty = false
+			r.value(r.Child(n, name))
 		}
-		if err := r.value(r.Child(n, key)); err != nil {
-			return err
+	case '[':
+		for i := range r.Items() {
+			empty = false
+			r.value(r.Child(n, strconv.Itoa(i)))
 		}
+	case 'n':
+		r.Set(n, null+r.Text())
+		return
+	default:
+		r.Set(n, r.Text())
+		return
 	}
-	if i == 0 {
+	if empty {
 		r.Set(n, "")
 	}
-	_, err = r.ReadToken()
-	return err
 }
 
 // flattenJSON turns a document into paths.

@@ -64,59 +64,64 @@ func (o *observation) port(name string) *qos.PortStatus {
 }
 
 func (o *observation) tables(r reply) {
-	if n := number(string(r.Established), -1); n >= 0 {
+	if n := number(r.established, -1); n >= 0 {
 		o.Adjacencies = qos.Some(n)
 	}
-	for _, row := range r.Interfaces.Rows {
-		port := o.port(row.Name)
+	for _, row := range r.interfaces {
+		port := o.port(string(row["interface"]))
 		if port == nil {
 			continue
 		}
-		if port.Up = qos.If(row.State == "up", row.State != ""); port.Up.V {
-			port.Speed = number(string(row.Kbits), 0) / 1000
+		if port.Up = qos.If(row["state"] == "up", row["state"] != ""); port.Up.V {
+			port.Speed = number(string(row["eth_bw"]), 0) / 1000
 		}
-		row.RxBytes.addTo(port, qos.RxBytes, qos.WholePort)
-		row.TxBytes.addTo(port, qos.TxBytes, qos.WholePort)
-		row.CRC.addTo(port, qos.LinkErrors, qos.WholePort)
-		row.Restarts.addTo(port, qos.LinkFlaps, qos.WholePort)
+		row["eth_inbytes"].addTo(port, qos.RxBytes, qos.WholePort)
+		row["eth_outbytes"].addTo(port, qos.TxBytes, qos.WholePort)
+		row["eth_crc"].addTo(port, qos.LinkErrors, qos.WholePort)
+		row["eth_reset_cntr"].addTo(port, qos.LinkFlaps, qos.WholePort)
 	}
-	for _, module := range r.Modules.Rows {
-		for _, row := range module.PFC.Rows {
-			port := o.port(string(row["if_name_str"]))
-			for priority := 0; port != nil && priority < 8; priority++ {
-				row["rx_ppp_cos_"+strconv.Itoa(priority)].addTo(port, qos.PrioRxPause, priority)
-				row["tx_ppp_cos_"+strconv.Itoa(priority)].addTo(port, qos.PrioTxPause, priority)
-			}
+	for _, row := range r.pfc {
+		port := o.port(string(row["if_name_str"]))
+		for priority := 0; port != nil && priority < 8; priority++ {
+			row["rx_ppp_cos_"+strconv.Itoa(priority)].addTo(port, qos.PrioRxPause, priority)
+			row["tx_ppp_cos_"+strconv.Itoa(priority)].addTo(port, qos.PrioTxPause, priority)
 		}
-		for _, row := range module.Queuing.Rows {
-			if port := o.port(row.Name); port != nil {
-				addQueues(port, row)
-			}
+	}
+	for _, row := range r.queuing {
+		if port := o.port(row.name); port != nil {
+			addQueues(port, row)
 		}
 	}
 }
 
-// queueCounters maps a statistic's type and unit. "Q Depth" is the depth now, not a watermark.
-var queueCounters = map[[2]string]qos.Counter{
-	{"Tx", "Byts"}:                   qos.QueueTxBytes,
-	{"ECN", "Pkts"}:                  qos.QueueMarks,
-	{"WRED/AFD & Tail Drop", "Pkts"}: qos.QueueDrops,
-	{"WD & Tail Drop", "Pkts"}:       qos.QueueDrops,
+// queueCounter tells by a statistic's type and unit. "Q Depth" is the depth now, not a watermark.
+func (s queueStat) queueCounter() (_ qos.Counter, known bool) {
+	switch s.kind {
+	case "Tx":
+		return qos.QueueTxBytes, s.units == "Byts"
+	case "ECN":
+		return qos.QueueMarks, s.units == "Pkts"
+	case "WRED/AFD & Tail Drop", "WD & Tail Drop":
+		return qos.QueueDrops, s.units == "Pkts"
+	}
+	return 0, false
 }
 
 func addQueues(port *qos.PortStatus, row queuingRow) {
-	for _, group := range row.Groups.Rows {
-		queue := number(string(group.Group), 8)
-		sums := map[qos.Counter]uint64{}
-		for _, stat := range group.Stats.Rows {
-			counter, known := queueCounters[[2]string{stat.Type, stat.Units}]
-			if n, ok := stat.Unicast.count(); ok && known && queue < 8 {
-				sums[counter] += n
-			}
-		}
+	for _, group := range row.groups {
+		queue := number(group.group, 8)
 		for _, counter := range []qos.Counter{qos.QueueTxBytes, qos.QueueDrops, qos.QueueMarks} {
-			if sum, ok := sums[counter]; ok {
-				port.Add(counter, queue, sum)
+			var sum qos.Opt[uint64]
+			for _, stat := range group.stats {
+				if its, known := stat.queueCounter(); !known || its != counter {
+					continue
+				}
+				if n, ok := scalar(stat.unicast).count(); ok {
+					sum = qos.Some(sum.V + n)
+				}
+			}
+			if sum.Set && queue < 8 {
+				port.Add(counter, queue, sum.V)
 			}
 		}
 	}

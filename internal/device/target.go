@@ -19,6 +19,8 @@ type Target struct {
 	Proxy    string
 	Timeouts Timeouts
 	Knobs    qos.Knobs
+	// Brief lets Observe leave out the counters of a NIC's programmable congestion control, which the firmware is slow to give.
+	Brief bool
 	// Record, if set, receives the transcript.
 	Record func(Exchange)
 }

@@ -135,10 +135,24 @@ func (f *Fabric) Reach(ctx context.Context, n *fabric.Node, p Purpose) (device.S
 
 // Visit logs in to a device for as long as fn runs. What goes wrong there has the kind fail.Upstream.
 func (f *Fabric) Visit(ctx context.Context, n *fabric.Node, p Purpose, fn func(device.Conn) error) error {
+	return f.visit(ctx, n, p, false, fn)
+}
+
+// Observe logs in for one observation. For brief, see device.Target.
+func (f *Fabric) Observe(ctx context.Context, n *fabric.Node, p Purpose, brief bool) (seen qos.Observation, err error) {
+	err = f.visit(ctx, n, p, brief, func(conn device.Conn) (err error) {
+		seen, err = conn.Observe(ctx)
+		return err
+	})
+	return seen, err
+}
+
+func (f *Fabric) visit(ctx context.Context, n *fabric.Node, p Purpose, brief bool, fn func(device.Conn) error) error {
 	spec, t, err := f.Reach(ctx, n, p)
 	if err != nil {
 		return err
 	}
+	t.Brief = brief
 	conn, err := spec.Dial(ctx, t)
 	if err == nil {
 		defer conn.Close()

@@ -10,7 +10,7 @@ type hash = map[string]string
 
 var texts = map[string]struct{ strings, rows bool }{
 	`{}`: {true, true}, ` { "a" : "1" ,"b":"}","a":""}` + "\n": {strings: true}, `{"p":{"a":"1"}, "q":{},"p":{"b":"2"}}`: {rows: true},
-	``: {}, `null`: {}, `{"a":1}`: {}, `{"a":"1",}`: {}, `{"a":"1"`: {}, `{"a":"1"}}`: {}, `{"a" "1"}`: {}, `{"a":"\n"}`: {}, `{"a":"é"}`: {},
+	``: {}, `null`: {}, `{"a":1}`: {}, `{"a":"1",}`: {}, `{"a":"1"`: {}, `{"a":"1"}}`: {}, `{"a" "1"}`: {}, `{"a":"\n\""}`: {strings: true}, `{"a":"é"}`: {strings: true},
 	"{\"a\":\"\t\"}": {}, `{"p":{"a":["1"]}}`: {}, `{"p":{"a":"1"},"q":"2"}`: {}, `{"p":{"a":"1"}`: {}, `{"a":"1""b":"2"}`: {},
 }
 
@@ -29,9 +29,13 @@ func FuzzPlain(f *testing.F) {
 	for text := range texts {
 		f.Add(text)
 	}
+	for _, text := range values {
+		f.Add(text)
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		agree(t, text, Strings[hash])
 		agree(t, text, Rows[hash])
+		readsAsEncodingJSON(t, text)
 	})
 }
 

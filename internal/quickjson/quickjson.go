@@ -3,10 +3,7 @@
 package quickjson
 
 import (
-	"bytes"
-
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	v1 "github.com/go-json-experiment/json/v1"
 )
 
@@ -14,11 +11,3 @@ var lenient = json.JoinOptions(v1.DefaultOptionsV1(), v1.ReportErrorsWithLegacyS
 
 // Unmarshal decodes data, which must hold one value.
 func Unmarshal[T any](data []byte, out *T) error { return json.Unmarshal(data, out, lenient) }
-
-// First decodes the first value of data, and ignores what follows it.
-func First[T any](data []byte, out *T) error { return json.UnmarshalDecode(Tokens(data), out, lenient) }
-
-// Tokens reads data token by token, without copying it.
-func Tokens(data []byte) *jsontext.Decoder {
-	return jsontext.NewDecoder(bytes.NewBuffer(data), lenient)
-}

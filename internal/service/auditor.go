@@ -11,7 +11,6 @@ import (
 	"github.com/lossless-fabric/lossless/internal/audit/life"
 	"github.com/lossless-fabric/lossless/internal/contract"
 	"github.com/lossless-fabric/lossless/internal/cpu"
-	"github.com/lossless-fabric/lossless/internal/device"
 	"github.com/lossless-fabric/lossless/internal/fabric"
 	"github.com/lossless-fabric/lossless/internal/fail"
 	"github.com/lossless-fabric/lossless/internal/fleet"
@@ -199,13 +198,14 @@ func (j *judge) secondLook(ctx context.Context, d *audit.Device, first time.Time
 	if err := jobs.Sleep(ctx, time.Until(first.Add(sample))); err != nil {
 		return err
 	}
-	err := j.fabric.Visit(ctx, d.Node, fleet.ToAudit, func(conn device.Conn) error {
-		seen, err := conn.Observe(ctx)
-		if err == nil {
-			d.Later, d.Seconds = j.counters(d, seen), time.Since(first).Seconds()
-		}
-		return err
-	})
+	brief := true // a rate needs both readings
+	for _, earlier := range d.Earlier {
+		brief = brief && !earlier.Get(qos.Slot(qos.ZTRProbes)).Set && !earlier.Get(qos.Slot(qos.ZTRTimeouts)).Set
+	}
+	seen, err := j.fabric.Observe(ctx, d.Node, fleet.ToAudit, brief)
+	if err == nil {
+		d.Later, d.Seconds = j.counters(d, seen), time.Since(first).Seconds()
+	}
 	if fleet.Ours(err) {
 		return err
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/lossless-fabric/lossless/internal/audit"
 	"github.com/lossless-fabric/lossless/internal/audit/counter"
-	"github.com/lossless-fabric/lossless/internal/device"
 	"github.com/lossless-fabric/lossless/internal/fabric"
 	"github.com/lossless-fabric/lossless/internal/fleet"
 	"github.com/lossless-fabric/lossless/internal/jobs"
@@ -60,13 +59,10 @@ func (j *judge) sampler(ctx context.Context, nodes []*fabric.Node, m *meter) (sa
 
 // one reads a device. The sample has no ports if that fails.
 func (s sampler) one(ctx context.Context, n *fabric.Node) (sample store.Sample, err error) {
-	err = s.fabric.Visit(ctx, n, fleet.ToAudit, func(conn device.Conn) error {
-		seen, err := conn.Observe(ctx)
-		if err == nil {
-			sample = store.Sample{At: time.Now(), Ports: s.reduce(n, seen)}
-		}
-		return err
-	})
+	seen, err := s.fabric.Observe(ctx, n, fleet.ToAudit, false)
+	if err == nil {
+		sample = store.Sample{At: time.Now(), Ports: s.reduce(n, seen)}
+	}
 	if fleet.Ours(err) {
 		return sample, err
 	}

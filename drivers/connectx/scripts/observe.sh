@@ -5,10 +5,7 @@ for name; do
 	grep -s -H . operstate speed bonding_slave/state bonding_slave/mii_status
 	printf 'rdma %s\n' device/infiniband/*
 	[ -d bonding_slave ] && link bond master
-	link pci device
-	[ -e device/physfn ] && continue
-	addresses="$addresses $v"
-	qos "$name" ets
+	[ -e device/physfn ] || qos "$name" ets
 done
 
 for name; do
@@ -24,27 +21,3 @@ for dev in /sys/class/infiniband/*; do
 done
 run rdma-link - rdma -j link
 run lldp - lldpctl -f json0
-
-# The names and order of an algorithm's counters are its own, so ask for them. Each
-# question is a slow call to the firmware, and an algorithm that is off counts nothing.
-algorithm_counters() {
-	ppcc "$1" 3 0 >/dev/null
-	case $v in *' value | 0x00000000'*) return ;; *' counter_en | 0x00000001'*) ;; *) return ;; esac
-	ppcc "$1" 14 0 >/dev/null
-	case $v in *' value | 0x000000'[0-3][0-9a-f]*) ;; *) return ;; esac
-	count=${v#*' value | '}
-	count=${count%% *}
-	ppcc "$1" 12 0
-	index=0
-	while [ "$index" -lt $((count)) ]; do
-		ppcc "$1" 15 "$index"
-		index=$((index + 1))
-	done
-}
-if [ -n "$root" ] && have "$mlxreg"; then
-	{
-		set -f
-		for pci in $addresses; do algorithm_counters "$pci" & done
-		wait
-	} | cat
-fi

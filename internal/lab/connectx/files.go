@@ -33,6 +33,7 @@ func ls(c *call, o options) int {
 		if o.has("a") {
 			c.printf(".\n..\n")
 		}
+		slices.SortFunc(list, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 		for _, entry := range list {
 			if entry.Name()[0] != '.' || o.has("a") || o.has("A") {
 				c.printf("%s\n", entry.Name())

@@ -95,45 +95,68 @@ type place struct {
 
 // locate walks an absolute path as user. It follows a link in the last element only if asked.
 func (h *host) locate(user, name string, follow bool) (place, error) {
-	// stack is the nodes walked through, and at their path: empty for the root.
-	stack, at := append(make([]*node, 0, 16), h.root), make([]byte, 0, 128)
-	for hops, todo, more := 0, name, true; more; {
-		var part string
-		part, todo, more = strings.Cut(todo, "/")
+	var room [128]byte
+	parent, n, at, err := h.walk(user, room[:0], follow, name)
+	if err != nil {
+		return place{}, err
+	}
+	return place{path: cmp.Or(string(at), "/"), parent: parent, node: n}, nil
+}
+
+// walk is locate for a path in pieces, each below the one before. It appends the resolved path to at.
+func (h *host) walk(user string, at []byte, follow bool, pieces ...string) (parent, n *node, _ []byte, err error) {
+	// stack is the nodes walked through. todo is the rest of the path, last piece first.
+	stack, todo := append(make([]*node, 0, 16), h.root), append(make([]string, 0, 8), pieces...)
+	slices.Reverse(todo)
+	for hops := 0; len(todo) > 0; {
+		part, end := todo[len(todo)-1], 0
+		for end < len(part) && part[end] != '/' {
+			end++
+		}
+		if end < len(part) {
+			part, todo[len(todo)-1] = part[:end], part[end+1:]
+		} else {
+			todo = todo[:len(todo)-1]
+		}
 		here := stack[len(stack)-1]
 		switch {
 		case !here.mode.IsDir():
-			return place{}, errNotDir
+			return nil, nil, nil, errNotDir
 		case part == "" || part == ".":
 			continue
 		case !here.allows(user, 1):
-			return place{}, errAccess
+			return nil, nil, nil, errAccess
 		case part == "..":
 			stack, at = stack[:max(1, len(stack)-1)], at[:max(0, bytes.LastIndexByte(at, '/'))]
 			continue
 		}
-		next := here.children()[part]
-		switch {
-		case next == nil && strings.Trim(todo, "/") == "":
-			return place{path: string(at) + "/" + part, parent: here}, nil
+		switch next := here.children()[part]; {
+		case next == nil && slices.ContainsFunc(todo, func(rest string) bool { return strings.Trim(rest, "/") != "" }):
+			return nil, nil, nil, errNoEntry
 		case next == nil:
-			return place{}, errNoEntry
-		case next.isLink() && (follow || more):
+			return here, nil, append(append(at, '/'), part...), nil
+		case next.isLink() && (follow || len(todo) > 0):
 			if hops++; hops > 40 {
-				return place{}, errLoop
+				return nil, nil, nil, errLoop
 			}
-			if path.IsAbs(next.data) {
+			if todo = append(todo, next.data); path.IsAbs(next.data) {
 				stack, at = stack[:1], at[:0]
 			}
-			if more {
-				todo = "/" + todo
-			}
-			todo, more = next.data+todo, true
 		default:
 			stack, at = append(stack, next), append(append(at, '/'), part...)
 		}
 	}
-	return place{path: cmp.Or(string(at), "/"), parent: stack[max(0, len(stack)-2)], node: stack[len(stack)-1]}, nil
+	return stack[max(0, len(stack)-2)], stack[len(stack)-1], at, nil
+}
+
+// node is find for a caller that needs no more than the node. The path may be in pieces.
+func (h *host) node(user string, follow bool, pieces ...string) (*node, error) {
+	var room [128]byte
+	_, n, _, err := h.walk(user, room[:0], follow, pieces...)
+	if err == nil && n == nil {
+		err = errNoEntry
+	}
+	return n, err
 }
 
 // find is locate for something that must exist.
@@ -145,19 +168,19 @@ func (h *host) find(user, name string, follow bool) (place, error) {
 	return p, err
 }
 
-func (h *host) readFile(user, name string) (string, error) {
-	p, err := h.find(user, name, true)
+func (h *host) readFile(user string, pieces ...string) (string, error) {
+	n, err := h.node(user, true, pieces...)
 	switch {
 	case err != nil:
 		return "", err
-	case !p.node.allows(user, 4):
+	case !n.allows(user, 4):
 		return "", errAccess
-	case p.node.mode.IsDir():
+	case n.mode.IsDir():
 		return "", errIsDir
-	case p.node.read != nil:
-		return p.node.read()
+	case n.read != nil:
+		return n.read()
 	}
-	return p.node.data, nil
+	return n.data, nil
 }
 
 // content is a file's text as root reads it, or nothing.

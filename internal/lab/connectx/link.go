@@ -177,10 +177,12 @@ func ethtool(c *call) int {
 	case n == nil:
 		status = c.complain(1, "netlink error: %v", errUnsupported)
 	case mode == "-S" || mode == "--statistics":
+		c.out.Grow(4 << 10)
 		c.printf("NIC statistics:\n")
 		c.look(func() {
 			for _, row := range n.statistics() {
-				c.out.WriteString("     " + row.name + ": " + strconv.FormatUint(row.value, 10) + "\n")
+				line := append(append(append(c.out.AvailableBuffer(), "     "...), row.name...), ": "...)
+				c.out.Write(append(strconv.AppendUint(line, row.value, 10), '\n'))
 			}
 		})
 	case mode == "-a" || mode == "--show-pause":

@@ -8,13 +8,21 @@ import (
 
 // abs does not clean the path, because ".." after a link is not lexical.
 func (p process) abs(name string) string {
-	if path.IsAbs(name) {
-		return name
+	if from := p.from(name); from != "" {
+		return from + "/" + name
 	}
-	if name == "" {
+	return name
+}
+
+// from is the directory that a name is relative to, or "".
+func (p process) from(name string) string {
+	switch {
+	case path.IsAbs(name):
+		return ""
+	case name == "":
 		return "/\x00/\x00" // the empty name is never found
 	}
-	return p.dir + "/" + name
+	return p.dir
 }
 
 func (p process) input() string {
@@ -30,8 +38,8 @@ func (p process) readFile(name string) (text string, err error) {
 		return p.input(), nil
 	}
 	p.look(func() {
-		if !p.truncated[p.abs(name)] {
-			text, err = p.host.readFile(p.user, p.abs(name))
+		if len(p.truncated) == 0 || !p.truncated[p.abs(name)] {
+			text, err = p.host.readFile(p.user, p.from(name), name)
 		}
 	})
 	return text, err
@@ -39,9 +47,9 @@ func (p process) readFile(name string) (text string, err error) {
 
 func (p process) stat(name string, follow bool) (info fileInfo, err error) {
 	p.look(func() {
-		var at place
-		if at, err = p.host.find(p.user, p.abs(name), follow); err == nil {
-			info = at.node.info(path.Base(name))
+		var n *node
+		if n, err = p.host.node(p.user, follow, p.from(name), name); err == nil {
+			info = n.info(path.Base(name))
 		}
 	})
 	return info, err
@@ -49,30 +57,30 @@ func (p process) stat(name string, follow bool) (info fileInfo, err error) {
 
 func (p process) access(name string, want fs.FileMode) (err error) {
 	p.look(func() {
-		var at place
-		if at, err = p.host.find(p.user, p.abs(name), true); err == nil && !at.node.allows(p.user, want) {
+		var n *node
+		if n, err = p.host.node(p.user, true, p.from(name), name); err == nil && !n.allows(p.user, want) {
 			err = errAccess
 		}
 	})
 	return err
 }
 
+// readDir lists a directory in no order.
 func (p process) readDir(name string) (list []fs.DirEntry, err error) {
 	p.look(func() {
-		var at place
-		switch at, err = p.host.find(p.user, p.abs(name), true); {
+		var n *node
+		switch n, err = p.host.node(p.user, true, p.from(name), name); {
 		case err != nil:
-		case !at.node.mode.IsDir():
+		case !n.mode.IsDir():
 			err = errNotDir
-		case !at.node.allows(p.user, 4):
+		case !n.allows(p.user, 4):
 			err = errAccess
 		default:
-			names := at.node.names()
-			infos := make([]fileInfo, len(names))
-			list = make([]fs.DirEntry, len(names))
-			for i, kid := range names {
-				infos[i] = at.node.kids[kid].info(kid)
-				list[i] = &infos[i]
+			infos := make([]fileInfo, 0, len(n.children()))
+			list = make([]fs.DirEntry, 0, cap(infos))
+			for name, kid := range n.kids {
+				infos = append(infos, kid.info(name))
+				list = append(list, &infos[len(infos)-1])
 			}
 		}
 	})

@@ -218,18 +218,21 @@ func (p process) which(name string) (string, error) {
 	if strings.Contains(name, "/") {
 		return name, p.access(name, 1)
 	}
-	for d := range strings.SplitSeq(p.getenv("PATH"), ":") {
-		file := cmp.Or(d, ".") + "/" + name
-		var runs bool
-		p.look(func() {
-			at, err := p.host.find(p.user, p.abs(file), true)
-			runs = err == nil && !at.node.mode.IsDir() && at.node.allows(p.user, 1)
-		})
-		if runs {
-			return file, nil
+	var file string
+	dirs := p.getenv("PATH")
+	p.look(func() {
+		for d := range strings.SplitSeq(dirs, ":") {
+			d = cmp.Or(d, ".")
+			if n, err := p.host.node(p.user, true, p.from(d), d, name); err == nil && !n.mode.IsDir() && n.allows(p.user, 1) {
+				file = d + "/" + name
+				return
+			}
 		}
+	})
+	if file == "" {
+		return "", errNoEntry
 	}
-	return "", errNoEntry
+	return file, nil
 }
 
 // exec runs one of the emulated programs, or a script in the virtual filesystem.

@@ -135,7 +135,7 @@ func (d *device) showInterface(name string, settings *node, wanted pointers) *no
 	if physical && wanted.below("counters") != nil {
 		f["counters"] = showCounters(d.box.Counters(name))
 	}
-	if link := d.box.Link(d.members(name)[0]); physical && link.Peer != "" && d.carrier(name) {
+	if link := d.box.Link(d.members(name)[0]); physical && wanted.below("lldp") != nil && link.Peer != "" && d.carrier(name) {
 		f["lldp"] = overlay(f["lldp"], showNeighbour(link))
 	}
 	for _, e := range settings.at("bond", "member").entries() {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math/bits"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -192,23 +193,29 @@ func (d *device) showPortQoS(name string, p port, wanted pointers) *node {
 	if !swpName.MatchString(name) {
 		return obj(f)
 	}
-	f["pfc-watchdog"] = d.showWatchdog(name, p)
+	if wanted.below("pfc-watchdog") != nil {
+		f["pfc-watchdog"] = d.showWatchdog(name, p)
+	}
 	if mode := roceMode(d.running.at("qos")); mode != "" && wanted.below("roce") != nil {
-		f["roce"] = obj(fields{"status": d.showRoCEStatus(mode, p.policy), "counters": showRoCECounters(d.box.Counters(name), p.policy)})
+		f["roce"] = obj(fields{"status": d.showRoCEStatus(mode, p.policy, wanted.below("roce").below("status")), "counters": showRoCECounters(d.box.Counters(name), p.policy)})
 	}
 	return obj(f)
 }
 
-func (d *device) showRoCEStatus(mode string, p *policy) *node {
+func (d *device) showRoCEStatus(mode string, p *policy, wanted pointers) *node {
+	classes := obj(fields{
+		"roce": classRow(p, p.mapping.dscp[26], "strict priority", "dwrr"),
+		"cnp":  classRow(p, p.mapping.dscp[48], "strict priority", "dwrr"),
+	})
+	if len(wanted) == 1 && slices.Equal(wanted[0], []string{"tc-map"}) { // the rest takes long to make for every port
+		return nest(classes, "tc-map")
+	}
 	f := roceSummary(mode, p, true, d.rounded)
 	marking := func(pcp, dscp int) *node {
 		return obj(fields{"pcp": str(strconv.Itoa(pcp)), "dscp": str(strconv.Itoa(dscp)), "switch-prio": num(p.mapping.dscp[dscp])})
 	}
 	f["prio-map"] = obj(fields{"roce": marking(3, 26), "cnp": marking(6, 48)})
-	f["tc-map"] = obj(fields{
-		"roce": classRow(p, p.mapping.dscp[26], "strict priority", "dwrr"),
-		"cnp":  classRow(p, p.mapping.dscp[48], "strict priority", "dwrr"),
-	})
+	f["tc-map"] = classes
 	f["pool-map"] = d.showPools(mode, "DYNAMIC")
 	return obj(f)
 }

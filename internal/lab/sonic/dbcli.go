@@ -40,7 +40,7 @@ func (sh shell) dbCLI(args []string) (string, error) {
 }
 
 func (d *device) redisRead(name, command string, args []string) string {
-	db, separator := d.database(name), separators[name]
+	db, separator := d.database(name, [][]string{nil}), separators[name]
 	tableName, key, _ := strings.Cut(args[0], separator)
 	h := db[tableName][key].raw()
 	switch command {

@@ -23,14 +23,12 @@ func jsonValue(data []byte) *gnmi.TypedValue {
 }
 
 func (r *reader) open(name string) error {
-	if r.name == "" && name == "COUNTERS_DB" {
-		var kinds []int
+	if r.name == "" {
+		var paths [][]string
 		for _, path := range r.req.GetPath() {
-			kinds = append(kinds, countedKinds(elements(r.req.GetPrefix(), path))...)
+			paths = append(paths, elements(r.req.GetPrefix(), path))
 		}
-		r.name, r.db = name, r.d.countersDB(slices.Compact(kinds)...)
-	} else if r.name == "" {
-		r.name, r.db = name, r.d.database(name)
+		r.name, r.db = name, r.d.database(name, paths)
 	}
 	if r.name != name {
 		return deviceError("Target conflict in path")

@@ -12,19 +12,35 @@ import (
 	"github.com/lossless-fabric/lossless/internal/lab/sim"
 )
 
-// database returns one of the switch's databases. All but CONFIG_DB are worked out when asked for.
-func (d *device) database(name string) database {
+// database returns one of the switch's databases. All but CONFIG_DB are worked out when asked for,
+// and may leave out large parts that none of the paths can reach.
+func (d *device) database(name string, paths [][]string) database {
 	switch name {
 	case "APPL_DB":
-		return d.applDB()
+		db := d.applDB()
+		if !allWithin(paths, "PORT_TABLE") && !allWithin(paths, "LLDP_ENTRY_TABLE") && !allWithin(paths, "LAG_MEMBER_TABLE") {
+			d.publishBuffers(db)
+		}
+		return db
 	case "STATE_DB":
 		return d.stateDB()
 	case "COUNTERS_DB":
-		return d.countersDB(saiPort, saiQueue, saiGroup)
+		var kinds []int
+		for _, names := range paths {
+			kinds = append(kinds, countedKinds(names)...)
+		}
+		return d.countersDB(slices.Compact(kinds)...)
 	case "ASIC_DB":
-		return d.asicDB()
+		return d.asicDB(!allWithin(paths, "ASIC_STATE", "SAI_OBJECT_TYPE_PORT:"))
 	}
 	return d.running.db
+}
+
+// allWithin reports whether every path has elements that start with these.
+func allWithin(paths [][]string, starts ...string) bool {
+	return !slices.ContainsFunc(paths, func(names []string) bool {
+		return !slices.EqualFunc(names[:min(len(names), len(starts))], starts, strings.HasPrefix)
+	})
 }
 
 func upOrDown(up bool) string {
@@ -62,7 +78,6 @@ func (d *device) applDB() database {
 	for lag, h := range d.running.db["PORTCHANNEL"] {
 		db.put("LAG_TABLE", lag, hash{"admin_status": upOrDown(isUp(h)), "oper_status": upOrDown(d.lagUp(lag)), "mtu": strconv.Itoa(mtuOf(h))})
 	}
-	d.publishBuffers(db)
 	return db
 }
 
@@ -227,7 +242,7 @@ func (d *device) queueCounters(port string, n int, q sim.QueueCounters) hash {
 }
 
 // asicDB shows what orchagent accepted. Objects have no names there, only ids.
-func (d *device) asicDB() database {
+func (d *device) asicDB(queues bool) database {
 	db := database{}
 	put := func(kind, id string, h hash) { db.put("ASIC_STATE", "SAI_OBJECT_TYPE_"+kind+":"+id, h) }
 	named := func(kind int, name string) string {
@@ -260,7 +275,7 @@ func (d *device) asicDB() database {
 			"SAI_PORT_ATTR_PRIORITY_FLOW_CONTROL": strconv.Itoa(int(mask(qos["pfc_enable"]))),
 			"SAI_PORT_ATTR_QOS_DSCP_TO_TC_MAP":    named(saiMap, qos["dscp_to_tc_map"]),
 		})
-		for n := range 8 {
+		for n := 0; queues && n < 8; n++ {
 			put("QUEUE", oid(saiQueue, 8*i+n), hash{
 				"NULL": "NULL", "SAI_QUEUE_ATTR_TYPE": "SAI_QUEUE_TYPE_UNICAST", "SAI_QUEUE_ATTR_INDEX": strconv.Itoa(n),
 				"SAI_QUEUE_ATTR_WRED_PROFILE_ID": named(saiWRED, d.asic.db["QUEUE"][slot(port, n)]["wred_profile"]),
