@@ -49,7 +49,11 @@ func (b *bench) referenceFabric(ctx context.Context) (_ *reference, err error) {
 	}
 	c, r := lab.Reference(), &reference{}
 	share := func(total int) string { return strconv.Itoa(total * b.pods / c.Pods / max(b.thin, 1)) }
-	r.lab, err = b.startLab(ctx, "reference", "--state", b.state, "--pods", strconv.Itoa(b.pods), "--supers", strconv.Itoa(max(c.Supers*b.pods/c.Pods, c.Spines/c.Pods)/max(b.thin, 1)),
+	supers := max(c.Supers*b.pods/c.Pods, c.Spines/c.Pods) / max(b.thin, 1)
+	if b.pods == 1 {
+		supers = 0 // they join pods
+	}
+	r.lab, err = b.startLab(ctx, "reference", "--state", b.state, "--pods", strconv.Itoa(b.pods), "--supers", strconv.Itoa(supers),
 		"--spines", share(c.Spines), "--leaves", share(c.Leaves), "--hosts", share(c.Hosts), "--nics", strconv.Itoa(c.NICs))
 	if err != nil {
 		return nil, err

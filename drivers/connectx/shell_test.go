@@ -193,6 +193,12 @@ func TestRealShellBehindRealSSHD(t *testing.T) {
 		{Counter: qos.PrioRxPause, Index: 3, Value: 7}, {Counter: qos.NPSent, Index: qos.WholePort, Value: 9}, {Counter: qos.ZTRProbes, Index: qos.WholePort, Value: 42},
 	}})
 
+	s.target.Brief = true
+	brief, err := s.dial().Observe(ctx)
+	testenv.OK(t, err)
+	seen.Port("eth2").Readings = seen.Port("eth2").Readings[:2]
+	testenv.Equal(t, brief, seen)
+
 	for name, text := range was { // what a reboot loses
 		if strings.HasPrefix(name, "sys/") || strings.HasPrefix(name, "state/") && name != "state/enabled" {
 			s.write(name, text)

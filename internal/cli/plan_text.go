@@ -48,7 +48,7 @@ func (s *screen) plan(p service.PlanView, undo bool) {
 	switch {
 	case p.Pending():
 		s.line("%s %d to change, %s. Disruption: %s.", s.paint(bold, "Plan:"), p.Changed, counts, s.disruption(p.Disruption))
-	case p.Refused+p.Unread > 0:
+	case p.Refused+p.Unread > 0 || p.Unchanged == 0: // green would vouch for devices that were only left alone
 		s.line("%s %s.", s.paint(yellow, "No changes planned:"), counts)
 	default:
 		s.line("%s %s.", s.paint(green, "No changes."), counts)

@@ -3,6 +3,7 @@ package conf
 import (
 	"errors"
 	"slices"
+	"strconv"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -64,5 +65,19 @@ func TestMerge(t *testing.T) {
 	_, err := Merge(before, target, Tree{"mtu": "9000", "pfc": "off"}, nil)
 	if conflicts, _ := errors.AsType[ConflictError](err); len(conflicts) != 1 || conflicts[0].Now.Value != "9000" {
 		t.Errorf("a third value gives %v", err)
+	}
+}
+
+func TestIndexFindsEachOfManyChildren(t *testing.T) {
+	tree := Tree{}
+	for i := range 300 {
+		tree[P("port", strconv.Itoa(i))] = strconv.Itoa(-i)
+		ports := tree.Index().At("port")
+		for j, name := range ports.Keys() {
+			testenv.Equal(t, []string{name, ports.At(name).Value()}, []string{strconv.Itoa(j), strconv.Itoa(-j)})
+		}
+		if len(ports.Keys()) != i+1 || ports.At("300").Exists() {
+			t.Fatalf("%d ports are indexed as %v", i+1, ports.Keys())
+		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/lossless-fabric/lossless/internal/client"
+	"github.com/lossless-fabric/lossless/internal/document"
 	"github.com/lossless-fabric/lossless/internal/harness"
 	"github.com/lossless-fabric/lossless/internal/server"
 	"github.com/lossless-fabric/lossless/internal/testenv"
@@ -46,6 +47,7 @@ func TestTLS(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	t.Parallel()
+	testenv.Contains(t, refused(t, server.Config{Data: t.TempDir(), Retention: new(document.Duration(time.Minute))}), "1m0s is too short", "10m0s")
 	h := harness.Serve(t, server.Config{RateLimit: new(1)})
 	_, err := client.Post[client.Nothing](t.Context(), h.Client(), "/login", strings.Repeat("x", 1<<20))
 	testenv.Contains(t, fmt.Sprint(err), "too large")

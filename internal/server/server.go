@@ -53,6 +53,10 @@ func (s *Server) start(ctx context.Context, c Config, specs device.Specs, log *s
 	if perSecond < 0 {
 		return errors.New("the rate limit cannot be negative: 0 sets none")
 	}
+	retention := c.Retention.Or(90 * 24 * time.Hour)
+	if retention != 0 && retention < store.MinRetention {
+		return fmt.Errorf("a retention of %s is too short: use at least %s, or 0s to keep all", retention, store.MinRetention)
+	}
 	if err := checkOpenFiles(openfiles.Limit(), log); err != nil {
 		return err
 	}
@@ -90,7 +94,7 @@ func (s *Server) start(ctx context.Context, c Config, specs device.Specs, log *s
 		return err
 	}
 	s.Service = service.New(service.Config{
-		Store: db, Jobs: runner, Specs: specs, Keys: keys, Hooks: c.Hooks, Log: log, AdminToken: device.Secret(s.Token), Retention: c.Retention.Or(90 * 24 * time.Hour),
+		Store: db, Jobs: runner, Specs: specs, Keys: keys, Hooks: c.Hooks, Log: log, AdminToken: device.Secret(s.Token), Retention: retention,
 		AddKey: keyAdder(c, keys), SSO: provider, Scratch: c.Data,
 	})
 	router := handler(s.Service, log, perSecond, strings.HasPrefix(public, "https:"))

@@ -153,7 +153,7 @@ func (b *batch) addContract(ctx context.Context, doc document.Document) error {
 	case b.broken:
 		return nil
 	case c.Fabric == "":
-		return problem("the contract names no fabric: add fabric: NAME, or pass --fabric")
+		return problem("the contract names no fabric: add fabric: NAME, or name the fabric to import into (on the command line, with --fabric)")
 	case slices.ContainsFunc(b.contracts, func(other contractDraft) bool { return other.Fabric == c.Fabric }):
 		return problem("this is a second contract for %s, and a fabric has one", c.Fabric)
 	case !slices.ContainsFunc(b.fabrics, func(d *draft) bool { return d.name == c.Fabric }):

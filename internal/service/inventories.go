@@ -72,7 +72,7 @@ func (request *ImportRequest) fabricOf(sources []*importer.Source, beside []stri
 		name = cmp.Or(name, beside[0])
 	}
 	if name = cmp.Or(name, importer.Title(sources)); name == "" && !request.DryRun {
-		return "", fail.Invalid.New("name the fabric that the inventory goes into, with --fabric")
+		return "", fail.Invalid.New("name the fabric that the inventory goes into (on the command line, with --fabric)")
 	}
 	if request.Prune && slices.Contains(beside, name) {
 		return "", fail.Invalid.New("a fabric document and an inventory cannot prune together, as each would remove the other's devices: import them one at a time")

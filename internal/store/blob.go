@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -41,10 +42,18 @@ func JSONBlob[T any](v T) (Blob, error) {
 	return newBlob(data), nil
 }
 
-// PutBlobs stores content, once however often it is put.
+// MinRetention is far longer than a blob counts as just put, so that Prune leaves one that is being reused.
+const (
+	MinRetention = 10 * time.Minute
+	justPut      = time.Minute
+)
+
+// PutBlobs stores content, once however often it is put. A blob's time is renewed unless it was just
+// put: renewing locks its row, and the pushes that share it would each wait for the other's commit.
 func (tx *Tx) PutBlobs(ctx context.Context, blobs ...Blob) error {
 	for _, b := range blobs {
-		if err := tx.q.PutBlob(ctx, db.PutBlobParams{Hash: b.Hash, Data: packer.EncodeAll(b.plain, nil), CreatedAt: now()}); err != nil {
+		put := db.PutBlobParams{Hash: b.Hash, Data: packer.EncodeAll(b.plain, nil), CreatedAt: now(), FreshAfter: now() - justPut.Milliseconds()}
+		if err := tx.q.PutBlob(ctx, put); err != nil {
 			return err
 		}
 	}

@@ -82,7 +82,7 @@ func (tx *Tx) dropUnused(ctx context.Context, cut int64, blobs []string) error {
 	}
 	for _, hash := range blobs {
 		if err == nil && !used[hash] {
-			// Its time is that of its last put, so one that is being reused right now stays.
+			// Its time is about that of its last put, so one that is being reused right now stays.
 			used[hash], err = true, tx.q.DeleteBlob(ctx, db.DeleteBlobParams{Hash: hash, CreatedAt: cut})
 		}
 	}

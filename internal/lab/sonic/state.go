@@ -176,8 +176,12 @@ func (d *device) countersDB(kinds ...int) database {
 		if slices.Contains(kinds, saiPort) {
 			db.put("COUNTERS", o.ports[port], portCounters(c))
 		}
+		var watched uint8
+		if slices.Contains(kinds, watchedQueue) {
+			watched = mask(d.asic.db["PFC_WD"][port]["queues"])
+		}
 		for n := range 8 {
-			if slices.Contains(kinds, saiQueue) {
+			if slices.Contains(kinds, saiQueue) || watched>>n&1 == 1 {
 				queue := oid(saiQueue, 8*i+n)
 				db.put("COUNTERS", queue, d.queueCounters(port, n, c.Queue[n]))
 				db.put("PERIODIC_WATERMARKS", queue, hash{"SAI_QUEUE_STAT_SHARED_WATERMARK_BYTES": count(c.Queue[n].Watermark)})
@@ -192,6 +196,9 @@ func (d *device) countersDB(kinds ...int) database {
 	return db
 }
 
+// watchedQueue stands for those queues that have the watchdog.
+const watchedQueue = -saiQueue
+
 // countedKinds lists the kinds of object that a path into COUNTERS_DB can reach.
 func countedKinds(names []string) []int {
 	switch {
@@ -200,13 +207,23 @@ func countedKinds(names []string) []int {
 	case len(names) < 2 || names[0] != "COUNTERS":
 	case len(names) == 2 && names[1] == "Ethernet*":
 		return []int{saiPort}
-	case len(names) == 3 && (names[2] == "Queues" || names[2] == "Pfcwd"):
+	case len(names) == 3 && names[2] == "Queues":
 		return []int{saiQueue}
+	case len(names) == 3 && names[2] == "Pfcwd":
+		return []int{watchedQueue}
 	case strings.HasPrefix(names[1], strings.TrimSuffix(oid(saiGroup, 0), "000000000002")):
 		return []int{saiGroup}
 	}
 	return []int{saiPort, saiQueue, saiGroup}
 }
+
+var pfcStats = func() (names [8][4]string) {
+	for n := range names {
+		pfc := "SAI_PORT_STAT_PFC_" + strconv.Itoa(n)
+		names[n] = [4]string{pfc + "_RX_PKTS", pfc + "_TX_PKTS", pfc + "_RX_PAUSE_DURATION_US", pfc + "_TX_PAUSE_DURATION_US"}
+	}
+	return names
+}()
 
 func portCounters(c sim.Counters) hash {
 	h := make(hash, 40)
@@ -215,9 +232,8 @@ func portCounters(c sim.Counters) hash {
 	h["SAI_PORT_STAT_ETHER_STATS_CRC_ALIGN_ERRORS"] = count(c.CRCErrors)
 	var discards, drops uint64
 	for n, p := range c.Prio {
-		pfc := "SAI_PORT_STAT_PFC_" + strconv.Itoa(n)
-		h[pfc+"_RX_PKTS"], h[pfc+"_TX_PKTS"] = count(p.RxPause), count(p.TxPause)
-		h[pfc+"_RX_PAUSE_DURATION_US"], h[pfc+"_TX_PAUSE_DURATION_US"] = count(p.RxPauseMicros), count(p.TxPauseMicros)
+		names := &pfcStats[n]
+		h[names[0]], h[names[1]], h[names[2]], h[names[3]] = count(p.RxPause), count(p.TxPause), count(p.RxPauseMicros), count(p.TxPauseMicros)
 		discards, drops = discards+p.RxDrops, drops+c.Queue[n].Drops
 	}
 	h["SAI_PORT_STAT_IF_IN_DISCARDS"], h["SAI_PORT_STAT_IF_OUT_DISCARDS"] = count(discards), count(drops)

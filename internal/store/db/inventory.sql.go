@@ -589,17 +589,25 @@ func (q *Queries) ListSnapshots(ctx context.Context, arg ListSnapshotsParams) ([
 }
 
 const putBlob = `-- name: PutBlob :exec
-INSERT INTO blobs (hash, data, created_at) VALUES ($1, $2, $3) ON CONFLICT (hash) DO UPDATE SET created_at = excluded.created_at
+INSERT INTO blobs (hash, data, created_at) SELECT $1, $2, $3
+WHERE NOT EXISTS (SELECT 1 FROM blobs b WHERE b.hash = $1 AND b.created_at > $4)
+ON CONFLICT (hash) DO UPDATE SET created_at = excluded.created_at
 `
 
 type PutBlobParams struct {
-	Hash      string
-	Data      []byte
-	CreatedAt int64
+	Hash       string
+	Data       []byte
+	CreatedAt  int64
+	FreshAfter int64
 }
 
 func (q *Queries) PutBlob(ctx context.Context, arg PutBlobParams) error {
-	_, err := q.db.ExecContext(ctx, putBlob, arg.Hash, arg.Data, arg.CreatedAt)
+	_, err := q.db.ExecContext(ctx, putBlob,
+		arg.Hash,
+		arg.Data,
+		arg.CreatedAt,
+		arg.FreshAfter,
+	)
 	return err
 }
 

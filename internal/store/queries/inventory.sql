@@ -1,5 +1,7 @@
 -- name: PutBlob :exec
-INSERT INTO blobs (hash, data, created_at) VALUES ($1, $2, $3) ON CONFLICT (hash) DO UPDATE SET created_at = excluded.created_at;
+INSERT INTO blobs (hash, data, created_at) SELECT sqlc.arg(hash), sqlc.arg(data), sqlc.arg(created_at)
+WHERE NOT EXISTS (SELECT 1 FROM blobs b WHERE b.hash = sqlc.arg(hash) AND b.created_at > sqlc.arg(fresh_after))
+ON CONFLICT (hash) DO UPDATE SET created_at = excluded.created_at;
 
 -- name: GetBlob :one
 SELECT data FROM blobs WHERE hash = $1;
