@@ -34,6 +34,7 @@ func (c *coordinator) dispatch(ctx context.Context, w store.Wave) error {
 	}
 	waiting := filter(w.Devices, func(name string) bool { return h.last(name).Wave != w.Number })
 	for {
+		before := c.store.Moment()
 		tally, err := c.store.Tally(ctx, c.r.ID, w.Number)
 		if err != nil {
 			return err
@@ -56,7 +57,7 @@ func (c *coordinator) dispatch(ctx context.Context, w store.Wave) error {
 			return err
 		}
 		waiting = without(waiting, started)
-		if err := c.store.Wait(ctx); err != nil {
+		if err := before.Wait(ctx); err != nil {
 			return err
 		}
 	}

@@ -71,7 +71,7 @@ func Watch[T any](ctx context.Context, s *Service, get func(context.Context) (T,
 	defer cancel()
 	var last *T
 	for {
-		started := time.Now()
+		started, before := time.Now(), s.core.store.Moment()
 		v, err := get(ctx)
 		if err != nil {
 			return err
@@ -84,7 +84,7 @@ func Watch[T any](ctx context.Context, s *Service, get func(context.Context) (T,
 		if err := jobs.Sleep(ctx, max(9*time.Since(started), 30*time.Millisecond)); err != nil {
 			return err
 		}
-		if err := s.core.store.Wait(ctx); err != nil {
+		if err := before.Wait(ctx); err != nil {
 			return err
 		}
 	}

@@ -173,20 +173,30 @@ func (s *Store) transact(ctx context.Context, fn func(*sql.Tx) error) error {
 	return nil
 }
 
-// Wait returns after this process's next write, or soon enough to notice another server's.
-func (s *Store) Wait(ctx context.Context) error {
-	const least, most = 10 * time.Millisecond, 200 * time.Millisecond
+// Moment is a point between this process's writes. Take one before reading, so that waiting misses no write.
+type Moment struct{ changed <-chan struct{} }
+
+// Moment is the present one.
+func (s *Store) Moment() Moment {
 	s.mu.Lock()
-	changed := s.changed
-	s.mu.Unlock()
+	defer s.mu.Unlock()
+	return Moment{s.changed}
+}
+
+// Wait returns once this process has written since the moment, or soon enough to notice another server's write.
+func (m Moment) Wait(ctx context.Context) error {
+	const least, most = 10 * time.Millisecond, 200 * time.Millisecond
 	time.Sleep(least) // many writes come in bursts
 	select {
-	case <-changed:
+	case <-m.changed:
 	case <-time.After(most):
 	case <-ctx.Done():
 	}
 	return ctx.Err()
 }
+
+// Wait waits from the present moment.
+func (s *Store) Wait(ctx context.Context) error { return s.Moment().Wait(ctx) }
 
 // missing turns "no rows" into an error for the user.
 func missing(err error, kind, name string) error {
