@@ -52,7 +52,8 @@ func (r jsonReader) value(n *conf.Node) {
 			r.value(r.Child(n, strconv.Itoa(i)))
 		}
 	case 'n':
-		r.Set(n, null+r.Text())
+		r.Text()
+		r.Set(n, null)
 		return
 	default:
 		r.Set(n, r.Text())

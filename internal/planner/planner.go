@@ -109,7 +109,7 @@ func (p *Planner) Needed(nodes []*fabric.Node) []*fabric.Node {
 // Plan takes the devices through a route.
 func (p *Planner) Plan(ctx context.Context, nodes []*fabric.Node, in migrate.Input, route migrate.Route) (*plan.Plan, error) {
 	s := plan.NewSequence(in, route, p.Request.Options)
-	err := fleet.Each(ctx, nodes, cpu.Cores(), func(ctx context.Context, n *fabric.Node) error {
+	err := fleet.Each(ctx, nodes, cpu.Workers(), func(ctx context.Context, n *fabric.Node) error {
 		if why := p.excluded(n); why != "" {
 			s.Leave(n, plan.Excluded, why)
 			return nil
