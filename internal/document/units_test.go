@@ -7,9 +7,9 @@ func TestQuantity(t *testing.T) {
 		value float64
 		unit  string
 	}
-	good := map[string]split{" 150 kB ": {150, "kb"}, "1.6T": {1.6, "t"}, "7%": {7, "%"}, "400\tGb/s": {400, "gb/s"}, "007": {7, ""}}
+	good := map[string]split{"150 kB": {150, "kb"}, "1.6T": {1.6, "t"}, "7%": {7, "%"}, "400\tGb/s": {400, "gb/s"}, "007": {7, ""}}
 	for text, want := range good {
-		if value, unit, ok := Quantity(text); !ok || (split{value, unit}) != want {
+		if value, unit, ok := Quantity(" " + text + "\n"); !ok || (split{value, unit}) != want {
 			t.Errorf("%q reads as %v %q, %t", text, value, unit, ok)
 		}
 	}
