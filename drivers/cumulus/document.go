@@ -26,9 +26,12 @@ var errTooLarge = errors.New("it expands to more than any switch holds")
 func indexJSON(data []byte) (*conf.Node, error) {
 	const bytesPerValue = 32
 	defer cpu.Turn()()
-	r := jsonReader{quickjson.NewReader(string(data)), conf.NewBuilder(len(data) / bytesPerValue)}
-	if r.value(r.Root); r.End() != nil {
-		return nil, r.End()
+	r := &jsonReader{Reader: quickjson.NewReader(string(data)), Builder: conf.NewBuilder(len(data) / bytesPerValue)}
+	if r.value(r.Root, 0); r.tooDeep {
+		return nil, errTooLarge
+	}
+	if err := r.End(); err != nil {
+		return nil, err
 	}
 	return r.Root, nil
 }
@@ -36,20 +39,25 @@ func indexJSON(data []byte) (*conf.Node, error) {
 type jsonReader struct {
 	*quickjson.Reader
 	*conf.Builder
+	tooDeep bool
 }
 
-func (r jsonReader) value(n *conf.Node) {
+func (r *jsonReader) value(n *conf.Node, depth int) {
+	if depth == maxDepth && (r.Kind() == '{' || r.Kind() == '[') {
+		r.tooDeep = true
+		return
+	}
 	empty := true
 	switch r.Kind() {
 	case '{':
 		for name := range r.Members() {
 			empty = false
-			r.value(r.Child(n, name))
+			r.value(r.Child(n, name), depth+1)
 		}
 	case '[':
 		for i := range r.Items() {
 			empty = false
-			r.value(r.Child(n, strconv.Itoa(i)))
+			r.value(r.Child(n, strconv.Itoa(i)), depth+1)
 		}
 	case 'n':
 		r.Text()
