@@ -119,7 +119,7 @@ func (c *conn) Read(ctx context.Context) (conf.Config, error) {
 // Observe takes one round trip.
 func (c *conn) Observe(ctx context.Context) (qos.Observation, error) {
 	script := observeScript
-	if c.target.Brief || runsNoAlgorithm(c.firmware) {
+	if c.target.Brief || registersIn(c.firmware).runsNoAlgorithm() {
 		script = briefScript
 	}
 	r, all, err := c.query(ctx, "read the NIC counters", script, nil)

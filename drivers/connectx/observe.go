@@ -16,7 +16,7 @@ import (
 
 func (h host) observation(all []section) qos.Observation {
 	o := qos.Observation{Ports: map[string]*qos.PortStatus{}}
-	registers, netCounts, rdmaCounts := ppcc{}, map[string]counts{}, map[string]counts{}
+	registers, netCounts, rdmaCounts := registersIn(all), map[string]counts{}, map[string]counts{}
 	var peers map[string][]qos.Neighbour
 	for _, s := range all {
 		switch s.kind {
@@ -24,8 +24,6 @@ func (h host) observation(all []section) qos.Observation {
 			netCounts[s.name] = readCounts(s.text())
 		case "hw_counters":
 			rdmaCounts[path.Base(s.name)] = readCounts(s.text())
-		case "ppcc":
-			registers.add(s)
 		case "lldp":
 			peers = neighbours([]byte(s.text()))
 		}

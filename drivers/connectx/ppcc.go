@@ -26,6 +26,16 @@ type ppccField struct {
 // ppcc holds the programmable congestion control register's replies, by PCI address.
 type ppcc map[string]map[ppccField]uint32
 
+func registersIn(all []section) ppcc {
+	registers := ppcc{}
+	for _, s := range all {
+		if s.kind == "ppcc" {
+			registers.add(s)
+		}
+	}
+	return registers
+}
+
 // add reads "COMMAND INDEX" and the words of mlxreg's reply, whose rows are "FIELD | VALUE".
 func (p ppcc) add(s section) {
 	words := strings.Fields(s.rest)
@@ -79,19 +89,13 @@ func (p ppcc) runsZTR(address string) qos.Opt[bool] {
 }
 
 // runsNoAlgorithm reports whether the cards were asked, and each said that its algorithm is off.
-func runsNoAlgorithm(firmware []section) bool {
-	registers := ppcc{}
-	for _, s := range firmware {
-		if s.kind == "ppcc" {
-			registers.add(s)
-		}
-	}
-	for address := range registers {
-		if !registers.runsZTR(address).Is(false) {
+func (p ppcc) runsNoAlgorithm() bool {
+	for address := range p {
+		if !p.runsZTR(address).Is(false) {
 			return false
 		}
 	}
-	return len(registers) > 0
+	return len(p) > 0
 }
 
 var ztrCounters = map[string]qos.Counter{"ZTR_CC_NUM_RTT": qos.ZTRProbes, "ZTR_CC_RTT_TIMEOUT_COUNTER": qos.ZTRTimeouts}

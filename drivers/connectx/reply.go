@@ -74,7 +74,6 @@ func sections(reply string) ([]section, error) {
 
 // reply reads the sections that describe a configuration.
 func (r *reader) reply(all []section) error {
-	registers := ppcc{}
 	for _, s := range all {
 		var err error
 		switch s.kind {
@@ -114,13 +113,12 @@ func (r *reader) reply(all []section) error {
 			for row := range strings.SplitSeq(s.rest, ";") {
 				r.nvLine(s.name, row)
 			}
-		case "ppcc":
-			registers.add(s)
 		}
 		if err != nil {
 			return fmt.Errorf("%s of %s: %w", s.kind, s.name, err)
 		}
 	}
+	registers := registersIn(all)
 	for address := range registers {
 		if ztr := registers.runsZTR(address); ztr.Set {
 			r.Facts[conf.P("ztr", address)] = ztr.String()

@@ -16,9 +16,9 @@ import (
 type siteBoot struct {
 	host           // as it runs
 	units []string // the jobs
-	// dcbs holds the DCB state of each port that they touch, and named the ports whose classes they set.
-	dcbs  map[string]*dcb
-	named map[string]bool
+	// touched holds the DCB state of each port that they touch, and named the ports whose classes they set.
+	touched map[string]*dcb
+	named   map[string]bool
 	// written holds the other values that they set.
 	written conf.Tree
 	// opaque means that a job has variables, conditions or commands that cannot be followed.
@@ -34,7 +34,7 @@ func (h host) siteBoot() siteBoot {
 	if b.units == nil {
 		return b
 	}
-	b.dcbs, b.named, b.written = map[string]*dcb{}, map[string]bool{}, conf.Tree{}
+	b.touched, b.named, b.written = map[string]*dcb{}, map[string]bool{}, conf.Tree{}
 	for _, unit := range b.units {
 		lines := strings.Split(h.facts.At("site", unit).Value(), "\n")
 		b.unsound = b.unsound || slices.Contains(lines, "failed") || !slices.Contains(lines, "reloads")
@@ -49,14 +49,14 @@ func (h host) siteBoot() siteBoot {
 
 // pending is a port's DCB state as the lines so far leave it. It has the parts that the host shows.
 func (b *siteBoot) pending(port string) *dcb {
-	if b.dcbs[port] == nil {
+	if b.touched[port] == nil {
 		shown := func(key string) bool { return b.setting(port, key) != "" }
-		b.dcbs[port] = &dcb{
+		b.touched[port] = &dcb{
 			pfc: qos.If(qos.PrioSet(0), shown("pfc")), prioTC: qos.If(factoryPrioTC, shown("prio_tc")), ets: qos.If(factoryETS, shown("ets")),
 			dscp: qos.If(emptyMap(), b.facts.At("net", port, "map").Exists()),
 		}
 	}
-	return b.dcbs[port]
+	return b.touched[port]
 }
 
 // persistent compares the outcome with what is running on the ports that the jobs name.
@@ -69,7 +69,7 @@ func (b siteBoot) persistent(running host) qos.Opt[bool] {
 	}
 	var netdevs, devs []string
 	for port := range b.named {
-		if running.dcb(port) != *b.dcbs[port] {
+		if running.dcb(port) != *b.touched[port] {
 			return qos.Some(false)
 		}
 		netdevs, devs = append(netdevs, running.stack(port)...), append(devs, running.rdma(port))

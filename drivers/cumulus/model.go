@@ -102,16 +102,22 @@ func (b *behaviour) overlay(kind string, profile *conf.Node) {
 func (m *model) holder(port string) string { return cmp.Or(m.bondOf[port], port) }
 
 // profile names the profile of a kind that is in effect on a port.
-func (m *model) profile(port, kind string) string {
-	return cmp.Or(m.settings.At("interface", m.holder(port), "qos", kind, "profile").Value(), global)
+func (m *model) profile(port, kind string) string { return boundProfile(m.portQoS(port), kind) }
+
+func (m *model) portQoS(port string) *conf.Node {
+	return m.settings.At("interface", m.holder(port), "qos")
+}
+
+func boundProfile(portQoS *conf.Node, kind string) string {
+	return cmp.Or(portQoS.At(kind, "profile").Value(), global)
 }
 
 // behaviour is shared by the ports that bind the same profiles: do not edit it.
 func (m *model) behaviour(port string) *behaviour {
 	var key binding
-	bound := m.settings.At("interface", m.holder(port), "qos")
+	bound := m.portQoS(port)
 	for i, kind := range boundKinds {
-		key[i] = cmp.Or(bound.At(kind, "profile").Value(), global)
+		key[i] = boundProfile(bound, kind)
 	}
 	if b := m.cache[key]; b != nil {
 		return b
